@@ -1,0 +1,6 @@
+"""`python -m litsift`."""
+
+from litsift.cli import main
+
+if __name__ == "__main__":
+    main()

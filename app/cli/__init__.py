@@ -1,0 +1,30 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from litsift.cli import ledger, records, repair, running, service, training
+from litsift.cli.output import complain
+
+app = typer.Typer(
+    help="Find the protein-interaction papers in NLM's update files, and publish them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for group in (running, records, ledger, service, repair, training):
+    app.add_typer(group.commands)
+
+
+def main() -> None:
+    """Run a command. A failure that the user can act on is one message and exit code 1."""
+    try:
+        app()
+    except Exception as error:
+        from litsift.worker.failures import explain
+
+        if not (message := explain(error)):
+            raise
+        complain(message)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Readers, text, entities, models, training and evaluation."""

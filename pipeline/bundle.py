@@ -1,0 +1,74 @@
+"""A trained model on disk, and its manifest. Opening one loads no weights."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from litsift.pipeline.errors import BundleError
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent / "bundled"
+MANIFEST = "manifest.json"
+OperatingPoint = Literal["sensitive", "balanced", "precise"]
+MemberKind = Literal["luo", "tuned", "linear", "transformer"]
+
+
+@dataclass(frozen=True)
+class Regression:
+    """A logistic regression over members' logits, each named `member/output`."""
+
+    bias: float
+    weights: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Topic:
+    """How the members' logits become one topic's score: the product of its regressions."""
+
+    regressions: list[Regression]
+    thresholds: dict[OperatingPoint, float]
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A manifest, and the folder whose files it describes."""
+
+    folder: Path
+    model: str
+    members: dict[str, MemberKind]
+    topics: dict[str, Topic]
+    provenance: dict[str, Any] = field(default_factory=dict)
+    """The data, the seed and the held-out figures. Nothing is computed from these."""
+
+    @classmethod
+    def open(cls, folder: Path | None = None) -> Self:
+        """Read a bundle's manifest; by default, that of the bundle in the package."""
+        folder = folder or SHIPPED
+        try:
+            manifest = json.loads((folder / MANIFEST).read_bytes())
+            if manifest["format"] != FORMAT:
+                raise BundleError(
+                    f"{folder} is a bundle of format {manifest['format']}, and this release reads format "
+                    f"{FORMAT}. Upgrade litsift."
+                )
+            topics = {
+                name: Topic([Regression(**each) for each in topic["regressions"]], topic["thresholds"])
+                for name, topic in manifest["topics"].items()
+            }
+            return cls(folder, manifest["model"], manifest["members"], topics, manifest["provenance"])
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise BundleError(
+                f"{folder} is not a bundle: its {MANIFEST} cannot be read ({error}). "
+                "Name a folder that `litsift train` wrote."
+            ) from error
+
+    def save(self) -> None:
+        """Write the manifest."""
+        manifest = {"format": FORMAT, **asdict(self)}
+        del manifest["folder"]
+        (self.folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+
+    def thresholds(self, point: OperatingPoint = "balanced") -> dict[str, float]:
+        """Each topic's threshold at one operating point."""
+        return {name: topic.thresholds[point] for name, topic in self.topics.items()}

@@ -1,0 +1,61 @@
+"""Combines the members' readings into scores, and finds the sentences behind them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from litsift.pipeline.bundle import Topic
+from litsift.pipeline.entities.document import Document
+from litsift.pipeline.models.members import Member
+from litsift.schemas.annotations import Span
+
+Logits = Mapping[str, NDArray[np.float64]]
+"""One logit for each record, under `member/output`."""
+
+_EVIDENCE_SENTENCES = 3
+_EVIDENCE_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What every member made of some documents."""
+
+    logits: Logits
+    shares: Mapping[str, list[NDArray[np.float32]]]
+    """Each token's share of a logit, from the members that can tell."""
+
+    @classmethod
+    def of(cls, documents: Sequence[Document], members: Mapping[str, Member]) -> Self:
+        """Have each member read the documents."""
+        logits, shares = {}, {}
+        for name, member in members.items():
+            parts = member.read(documents)
+            sums = np.array([part.sum(axis=0, dtype=np.float64) for part in parts])
+            for column, output in enumerate(member.outputs):
+                logits[f"{name}/{output}"] = sums.reshape(-1, len(member.outputs))[:, column]
+                if member.by_token:
+                    shares[f"{name}/{output}"] = [part[:, column] for part in parts]
+        return cls(logits, shares)
+
+    def evidence(self, topic: Topic, index: int, document: Document) -> tuple[Span, ...]:
+        """The sentences that add most to one document's score, the strongest first."""
+        support = np.zeros(len(document.encoded))
+        for name, weight in topic.regressions[0].weights.items():
+            if name in self.shares:
+                support += weight * self.shares[name][index][: len(support)]
+        sentences, totals = document.tokens.sentences(), np.bincount(document.encoded.sentence, support)
+        best, *others = np.argsort(-totals, kind="stable")[:_EVIDENCE_SENTENCES].tolist()
+        chosen = [best, *(other for other in others if totals[other] > _EVIDENCE_SHARE * abs(totals[best]))]
+        return tuple(document.tokens.span(sentences[each]) for each in chosen)
+
+
+def combine(topic: Topic, logits: Logits) -> NDArray[np.float64]:
+    """One topic's score for each record."""
+    sums = [
+        each.bias + sum(w * logits[name] for name, w in each.weights.items()) for each in topic.regressions
+    ]
+    scores: NDArray[np.float64] = np.exp(-np.logaddexp(0, -np.array(sums)).sum(axis=0))
+    return scores

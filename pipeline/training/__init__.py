@@ -1,0 +1,1 @@
+"""Builds each part of a bundle from the public corpora."""

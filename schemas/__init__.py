@@ -1,0 +1,1 @@
+"""Records and events: what consumers depend on."""

@@ -1,0 +1,48 @@
+"""What the models say about a record. Offsets count characters in `title + " " + abstract`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+EntityType = Literal["gene", "variant", "disease", "chemical", "species", "cell_line"]
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A stretch of the text."""
+
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """A mention of a gene, variant, disease, chemical, species or cell line."""
+
+    type: EntityType
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    """A PSI-MI interaction detection method."""
+
+    id: str
+    name: str
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    """The ensemble's reading of one record. Scores and evidence are keyed by topic."""
+
+    scores: dict[str, float]
+    entities: tuple[Entity, ...]
+    methods: tuple[Method, ...]
+    evidence: dict[str, tuple[Span, ...]]
+
+    def topics_above(self, thresholds: Mapping[str, float]) -> list[str]:
+        """The topics whose threshold the score reaches."""
+        return [topic for topic, threshold in thresholds.items() if self.scores[topic] >= threshold]

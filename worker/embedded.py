@@ -1,0 +1,128 @@
+"""The embedded driver: a few local processes that work until the ledger has nothing left."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from socket import gethostname
+
+import structlog
+from filelock import FileLock, Timeout
+
+from litsift.pipeline.errors import LitsiftError
+from litsift.worker import hardware, spool
+from litsift.worker.context import Context
+from litsift.worker.ledger import tasks
+from litsift.worker.ledger.tasks import STAGES, Stage
+from litsift.worker.logs import configure_logs
+from litsift.worker.settings import Settings
+from litsift.worker.stages import work
+
+log = structlog.get_logger()
+_MOST_DEATHS = 50
+_IDLE_SECONDS = 0.05
+
+
+@contextmanager
+def exclusive(settings: Settings) -> Iterator[Context]:
+    """One embedded run at a time in a home, so that what a killed one held can be taken at once."""
+    context = Context(settings, owner=f"embedded:{gethostname()}:{settings.home}")
+    settings.home.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(settings.home / "run.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        log.warning("Waiting for another run in this home to end.")
+        lock.acquire()
+    try:
+        with context.ledger.write() as connection:
+            tasks.revoke(connection, f"{context.owner}#", died=False)
+        spool.sweep(context)
+        yield context
+    finally:
+        context.close()
+        lock.release()
+
+
+def drain(context: Context, *, bulk: bool, tick: Callable[[], bool | None] = lambda: None) -> None:
+    """Work until nothing is pending; without `bulk`, until only baselines and backfills are.
+
+    `tick` is called all along. While it returns True, it has more work to add.
+    """
+
+    def unfinished() -> bool:
+        more = tick()
+        with context.ledger.read() as connection:
+            return bool(more or tasks.pending(connection, bulk=bulk))
+
+    if not unfinished():
+        return
+    cores, gpus = hardware.cpu_processes(context.settings), hardware.gpus(context.settings)
+    scorers: list[Sequence[Stage]] = [["score"]] * gpus
+    roles = scorers + [["ingest"] if gpus else STAGES] * max(cores - gpus, 1)
+    spawn = multiprocessing.get_context("spawn")
+    errors, report = spawn.Pipe(duplex=False)
+
+    def start(slot: int) -> BaseProcess:
+        arguments = (context.settings, f"{context.owner}#{slot}#", slot, roles[slot], report)
+        process = spawn.Process(target=_work_forever, args=arguments, daemon=True)
+        process.start()
+        return process
+
+    pool: list[BaseProcess] = []
+    deaths = 0
+    try:
+        pool.extend(map(start, range(len(roles))))
+        while unfinished():
+            wait([errors, *(process.sentinel for process in pool)], timeout=0.1)
+            for slot in [slot for slot, process in enumerate(pool) if not process.is_alive()]:
+                if errors.poll():
+                    raise LitsiftError(errors.recv())
+                if (deaths := deaths + 1) > _MOST_DEATHS or (pool[slot].exitcode or 0) > 0:
+                    raise LitsiftError(
+                        f"Worker processes die (exit code {pool[slot].exitcode}). If memory is short, lower "
+                        "LITSIFT_PROCESSES. The work is kept for the next run."
+                    )
+                with context.ledger.write() as connection:
+                    tasks.revoke(connection, f"{context.owner}#{slot}#", died=True)
+                pool[slot] = start(slot)
+        tick()
+    finally:
+        for process in pool:  # The ledger is made to survive this, and it is quick.
+            process.kill()
+            process.join()
+        errors.close()
+        report.close()
+
+
+def _work_forever(
+    settings: Settings, owner: str, slot: int, stages: Sequence[Stage], report: Connection
+) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent answers it.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    configure_logs(service=False)
+    try:
+        context = Context(settings, owner=owner, slot=slot)
+        while True:
+            if not any(work(context, stage) for stage in stages):
+                if "score" in stages:  # Another process is reading: be ready for its batches.
+                    _ = context.triage
+                time.sleep(_IDLE_SECONDS)
+    except Exception as error:
+        from litsift.worker.failures import explain  # It imports every client library.
+
+        if not (message := explain(error)):
+            raise
+        report.send(message)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

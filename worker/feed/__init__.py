@@ -1,0 +1,1 @@
+"""Following NLM's feed, a mirror of it or a watched folder."""

@@ -1,0 +1,1 @@
+"""Alembic's environment. `Ledger` runs it when the schema is behind."""

@@ -1,0 +1,1 @@
+"""The schema's revisions. A released one is never edited."""

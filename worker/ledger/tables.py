@@ -1,0 +1,159 @@
+"""The schema. Times are seconds since 1970 by the database's clock. A change needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    text,
+)
+
+REVISION = "0001"
+metadata = MetaData()
+_Json = JSON(none_as_null=True)
+
+
+def _key(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, kind: Any, *constraints: ForeignKey, **options: Any) -> Column[Any]:
+    return Column(name, kind, *constraints, nullable=False, **options)
+
+
+files = Table(
+    "files",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("name", Text),
+    _required("digest", Text, index=True),
+    _required("rank", BigInteger, index=True),
+    _required("mode", Text),
+    Column("audience", _Json),
+    Column("path", Text),  # Absolute for a file read in place, else a name in the spool.
+    _required("state", Text),
+    Column("error", Text),
+    _required("counts", _Json),
+    _required("added_at", Double),
+    Column("finished_at", Double),
+)
+
+# Only unfinished work: a task is deleted by the commit that completes it.
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("stage", Text),
+    _required("file_id", Integer, ForeignKey("files.id"), index=True),
+    Column("due_at", Double),  # When it may be claimed: a lease's end. Null while its file is being read.
+    Column("owner", Text),
+    Column("attempt", Text),
+    _required("deaths", Integer, default=0),
+    _required("added_at", Double),
+)
+
+# Apart from its task, so that renewing a lease does not rewrite it.
+batches = Table(
+    "batches",
+    metadata,
+    Column("task_id", Integer, ForeignKey("tasks.id", ondelete="CASCADE"), primary_key=True),
+    _required("arrivals", LargeBinary),
+)
+
+# The big table: a narrow row for every PMID and version seen. Version 0 is a deletion of all versions.
+records = Table(
+    "records",
+    metadata,
+    _key("pmid", BigInteger),
+    _key("version", SmallInteger),
+    _required("position", BigInteger),
+    _required("status", Text),
+    _required("text_hash", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+contents = Table(
+    "contents",
+    metadata,
+    _key("pmid", BigInteger),
+    _key("version", SmallInteger),
+    Column("error", Text),
+    _required("details", _Json),
+    _required("title", Text),
+    _required("abstract", Text),
+    Column("result", _Json),
+    Index(
+        "ix_quarantined",
+        "pmid",
+        sqlite_where=text("error IS NOT NULL"),
+        postgresql_where=text("error IS NOT NULL"),
+    ),
+)
+
+# What consumers were last told about a paper.
+papers = Table(
+    "papers",
+    metadata,
+    _key("pmid", BigInteger),
+    _key("topic", Text),
+    _required("relevant", Boolean),
+    _required("score", Double),
+    _required("revision", Integer),
+    Column("audience", _Json),
+    _required("event", Text),
+    Index("ix_ranked", "topic", "relevant", "score"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    _key("topic", Text),
+    _key("seq", BigInteger),
+    _required("pmid", BigInteger, index=True),
+    _required("time", Double),
+    Column("audience", _Json),  # The sinks that get it; null for all.
+    _required("event", Text),
+)
+
+streams = Table("streams", metadata, _key("topic", Text), _required("seq", BigInteger))
+
+cursors = Table("cursors", metadata, _key("sink", Text), _key("topic", Text), _required("state", _Json))
+
+feed_files = Table(
+    "feed_files",
+    metadata,
+    _key("year", Integer),
+    _key("number", Integer),
+    _key("mode", Text),
+    Column("audience", _Json),
+    _required("state", Text),
+    Column("stamp", Text),
+    Column("md5", Text),
+    Column("file_id", Integer, ForeignKey("files.id")),
+    Column("error", Text),
+)
+
+counters = Table(
+    "counters",
+    metadata,
+    _key("name", Text),
+    _key("subject", Text),
+    _key("detail", Text),
+    _required("value", Double),
+)
+
+# Who relays to a sink or polls the feed, and which workers are alive.
+leases = Table("leases", metadata, _key("name", Text), _required("owner", Text), _required("until", Double))
+
+notes = Table("notes", metadata, _key("name", Text), Column("value", _Json))
