@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from litsift.pipeline.errors import BundleError
 
@@ -11,6 +11,7 @@ FORMAT = 1
 SHIPPED = Path(__file__).parent / "bundled"
 MANIFEST = "manifest.json"
 OperatingPoint = Literal["sensitive", "balanced", "precise"]
+OPERATING_POINTS: tuple[OperatingPoint, ...] = get_args(OperatingPoint)
 MemberKind = Literal["luo", "tuned", "linear", "transformer"]
 
 

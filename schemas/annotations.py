@@ -23,6 +23,10 @@ class Entity:
     text: str
     start: int
     end: int
+    id: str | None = None
+    """A human gene's NCBI Gene id, where its name and the paper's species leave no doubt."""
+    normal_form: str | None = None
+    """A substitution as HGVS writes it, such as p.Arg175His or c.524G>A; or an rs number."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +36,8 @@ class Method:
     id: str
     name: str
     score: float
+    span: Span | None = None
+    """Where the text names it, if it does."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -146,9 +146,12 @@ def run(folder, *, database, faults, seed):
             if index == faults // 2:
                 service.back_up_ledger()
             # Waiting for progress keeps a slow machine from spending every fault on idle processes.
-            until(lambda: leased(site) or site.status()["files"]["done"] == len(service.files), 300)
+            until(
+                lambda: leased(site) or site.status()["files"]["done"] == len(service.files), what=site.status
+            )
             time.sleep(chance.uniform(0, 0.4))
             mid_work += bool(leased(site))
+            assert all(process.poll() is None for process in [*service.workers, service.serve]), "one exited"
             fault(chance)
             made[fault.__name__] += 1
         service.settle(lambda _: len(stream(redis)) >= len(site.events()))

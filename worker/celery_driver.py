@@ -1,13 +1,15 @@
 """The Celery driver. A message only says "look for work": the ledger decides which, and keeps it."""
 
+import math
+import signal
 import threading
-from collections.abc import Sequence
-from contextlib import closing, suppress
-from functools import cache
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import structlog
-from billiard.process import current_process
 from celery import Celery, signals
 from sqlalchemy.exc import DBAPIError
 
@@ -17,6 +19,7 @@ from litsift.worker.ledger import leases, tasks
 from litsift.worker.ledger.tasks import STAGES, Stage
 from litsift.worker.logs import configure_logs
 from litsift.worker.loops import attempt, repeat
+from litsift.worker.pool import Pool
 from litsift.worker.settings import Settings
 from litsift.worker.sinks.redis_streams import connect
 from litsift.worker.stages import work
@@ -38,20 +41,17 @@ def make_app(settings: Settings) -> Celery:
         broker_read_url=settings.redis_url,
         broker_write_url=settings.redis_url,
         broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
         broker_connection_retry_on_startup=True,
-        broker_transport_options={
-            "socket_timeout": 10,
-            "socket_connect_timeout": 5,
-            "visibility_timeout": 43_200,
-        },
+        # Leases do the recovery, so Redis need not track acknowledgements. If it did, one that failed
+        # would leave the consumer connected, at its prefetch limit and deaf for ever.
+        broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 5, "ack_emulation": False},
         task_acks_late=True,
-        task_reject_on_worker_lost=True,
         task_ignore_result=True,
         task_publish_retry=False,
         worker_prefetch_multiplier=1,
-        worker_proc_alive_timeout=120,
         worker_enable_remote_control=False,
-        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_cancel_long_running_tasks_on_connection_loss=True,  # A solo worker has none running then.
     )
     return app
 
@@ -81,52 +81,76 @@ class Dispatcher:
         self._redis.close()
 
 
-def run_worker(settings: Settings, stages: Sequence[Stage], processes: int | None) -> int:
-    """Be a Celery worker until told to stop, and return the exit code."""
+def run_worker(settings: Settings, stages: Sequence[Stage], processes: int | None) -> None:
+    """Keep a Celery consumer running in each of some processes, until SIGTERM or Ctrl-C.
+
+    Celery's own pool exits when a child dies while Redis is away, so each child is a solo worker.
+    """
     configure_logs(service=True)
-    # Opens nothing yet, so the children inherit no connection; nor does this process import torch.
-    parent, app, stop = Context(settings), make_app(settings), threading.Event()
+    model = Context(settings).bundle.model  # Checks the configuration, and opens nothing to inherit.
     if not processes:
         processes = (hardware.gpus(settings) if "score" in stages else 0) or hardware.cpu_processes(settings)
+    log.info("worker starting", queues=list(stages), processes=processes, model=model)
+    stops: list[int] = []
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, lambda number, _: stops.append(number))
+    pool, empty = Pool("fork", partial(_consume, settings, stages)), list(range(processes))
+    while not stops:
+        for slot in empty:
+            pool.start(slot)
+        if (empty := list(pool.ended(timeout=0.2))) and not stops:
+            log.warning("a worker process ended, and will be replaced", slots=empty)
+            time.sleep(settings.retry_seconds)
+    pool.stop(gently=True)
 
-    @cache
-    def child() -> tuple[Context, Dispatcher]:
-        context = Context(settings, slot=current_process().index)
-        return context, Dispatcher(context)
 
-    def task(stage: Stage) -> None:
-        context, dispatch = child()
-        # After a failure `serve` sends the next message, so that a broken worker does not spin.
-        if attempt(stage, lambda: work(context, stage)):
-            attempt("dispatch", dispatch)
+def _consume(settings: Settings, stages: Sequence[Stage], slot: int) -> None:
+    context, app, stop = Context(settings, slot=slot), make_app(settings), threading.Event()
+    dispatch, busy, quiet_seconds = Dispatcher(context), threading.Lock(), settings.lease_seconds / 3
+    heard_at = time.monotonic()
 
-    def start_child(**_: object) -> None:
-        context = child()[0]
-        repeat("heartbeat", lambda: _heartbeat(context, stages), settings.lease_seconds / 3, stop, settings)
+    def on_message(stage: Stage) -> None:
+        nonlocal heard_at
+        heard_at = math.inf
+        with busy:
+            if attempt(stage, lambda: work(context, stage)):
+                attempt("dispatch", dispatch)
+            else:  # A broken worker must not spin, nor take every message from the sound ones.
+                time.sleep(settings.retry_seconds)
+        heard_at = time.monotonic()
 
-    def stop_child(**_: object) -> None:
-        stop.set()
-        with suppress(DBAPIError), child()[0].ledger.write() as connection:
-            leases.release_all(connection, child()[0].owner)
+    def on_silence() -> bool:
+        """Work goes on when no message comes, whether Redis, `serve` or Celery itself is at fault."""
+        with busy:
+            return time.monotonic() - heard_at > quiet_seconds and any(
+                work(context, stage) for stage in stages
+            )
 
-    app.task(name=_TASK)(task)
+    app.task(name=_TASK)(on_message)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Leaves our logging as it is.
-    signals.worker_process_init.connect(start_child, weak=False)
-    signals.worker_process_shutdown.connect(stop_child, weak=False)
-    log.info("worker starting", queues=list(stages), processes=processes, model=parent.bundle.model)
-    with closing(app):
-        worker = app.Worker(
-            hostname=f"litsift@{parent.owner}",
+    jobs: dict[str, Callable[[], bool | None]] = {
+        "heartbeat": partial(_heartbeat, context, stages),
+        "look for work": on_silence,
+    }
+    threads = [repeat(job, step, quiet_seconds, stop, settings) for job, step in jobs.items()]
+    try:
+        app.Worker(
+            hostname=f"litsift@{context.owner}",
             queues=[queue_name(stage) for stage in stages],
-            concurrency=processes,
+            pool_cls="solo",
+            concurrency=1,
             quiet=True,
             redirect_stdouts=False,
             without_mingle=True,
             without_gossip=True,
             without_heartbeat=True,
-        )
-        worker.start()
-    return int(worker.exitcode or 0)
+        ).start()
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()
+        with suppress(DBAPIError), context.ledger.write() as connection:
+            leases.release_all(connection, context.owner)
 
 
 def _heartbeat(context: Context, stages: Sequence[Stage]) -> None:

@@ -1,14 +1,10 @@
 """The embedded driver: a few local processes that work until the ledger has nothing left."""
 
-import multiprocessing
-import os
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
+from functools import partial
+from multiprocessing.connection import Connection, Pipe
 from socket import gethostname
 
 import structlog
@@ -20,6 +16,7 @@ from litsift.worker.context import Context
 from litsift.worker.ledger import tasks
 from litsift.worker.ledger.tasks import STAGES, Stage
 from litsift.worker.logs import configure_logs
+from litsift.worker.pool import Pool
 from litsift.worker.settings import Settings
 from litsift.worker.stages import work
 
@@ -65,53 +62,38 @@ def drain(context: Context, *, bulk: bool, tick: Callable[[], bool | None] = lam
     cores, gpus = hardware.cpu_processes(context.settings), hardware.gpus(context.settings)
     scorers: list[Sequence[Stage]] = [["score"]] * gpus
     roles = scorers + [["ingest"] if gpus else STAGES] * max(cores - gpus, 1)
-    spawn = multiprocessing.get_context("spawn")
-    errors, report = spawn.Pipe(duplex=False)
-
-    def start(slot: int) -> BaseProcess:
-        arguments = (context.settings, f"{context.owner}#{slot}#", slot, roles[slot], report)
-        process = spawn.Process(target=_work_forever, args=arguments, daemon=True)
-        process.start()
-        return process
-
-    pool: list[BaseProcess] = []
-    deaths = 0
+    errors, report = Pipe(duplex=False)
+    pool, deaths = Pool("spawn", partial(_work_forever, context.settings, context.owner, roles, report)), 0
     try:
-        pool.extend(map(start, range(len(roles))))
+        for slot in range(len(roles)):
+            pool.start(slot)
         while unfinished():
-            wait([errors, *(process.sentinel for process in pool)], timeout=0.1)
-            for slot in [slot for slot, process in enumerate(pool) if not process.is_alive()]:
+            for slot, code in pool.ended(timeout=0.1).items():
                 if errors.poll():
                     raise LitsiftError(errors.recv())
-                if (deaths := deaths + 1) > _MOST_DEATHS or (pool[slot].exitcode or 0) > 0:
+                if (deaths := deaths + 1) > _MOST_DEATHS or code > 0:
                     raise LitsiftError(
-                        f"Worker processes die (exit code {pool[slot].exitcode}). If memory is short, lower "
+                        f"Worker processes die (exit code {code}). If memory is short, lower "
                         "LITSIFT_PROCESSES. The work is kept for the next run."
                     )
                 with context.ledger.write() as connection:
                     tasks.revoke(connection, f"{context.owner}#{slot}#", died=True)
-                pool[slot] = start(slot)
-        tick()
+                pool.start(slot)
     finally:
-        for process in pool:  # The ledger is made to survive this, and it is quick.
-            process.kill()
-            process.join()
+        pool.stop(gently=False)  # The ledger is made to survive this, and it is quick.
         errors.close()
         report.close()
 
 
 def _work_forever(
-    settings: Settings, owner: str, slot: int, stages: Sequence[Stage], report: Connection
+    settings: Settings, owner: str, roles: Sequence[Sequence[Stage]], report: Connection, slot: int
 ) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent answers it.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
     configure_logs(service=False)
     try:
-        context = Context(settings, owner=owner, slot=slot)
+        context = Context(settings, owner=f"{owner}#{slot}#", slot=slot)
         while True:
-            if not any(work(context, stage) for stage in stages):
-                if "score" in stages:  # Another process is reading: be ready for its batches.
+            if not any(work(context, stage) for stage in roles[slot]):
+                if "score" in roles[slot]:  # Another process is reading: be ready for its batches.
                     _ = context.triage
                 time.sleep(_IDLE_SECONDS)
     except Exception as error:
@@ -120,9 +102,3 @@ def _work_forever(
         if not (message := explain(error)):
             raise
         report.send(message)
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

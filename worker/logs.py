@@ -39,6 +39,7 @@ def configure_logs(*, service: bool) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Redacting(processor=renderer, foreign_pre_chain=shared))
     logging.basicConfig(handlers=[handler], level=logging.INFO if service else logging.WARNING, force=True)
+    logging.captureWarnings(True)
     # httpx would log each URL, and a webhook's path is often its password.
     for chatty in ("httpx", "alembic", "celery.app.trace", "celery.worker.strategy"):
         logging.getLogger(chatty).setLevel(logging.WARNING)

@@ -14,7 +14,7 @@ from litsift.worker.feed.follower import Follower
 from litsift.worker.feed.sources import Source
 from litsift.worker.ledger import leases
 from litsift.worker.ledger.leases import Turn
-from litsift.worker.loops import repeat
+from litsift.worker.loops import attempt, repeat
 from litsift.worker.relay import Lane
 
 _TICK_SECONDS = 0.5
@@ -25,6 +25,8 @@ _STOP_SECONDS = 5
 @contextmanager
 def running(context: Context, source: Source | None) -> Iterator[list[threading.Thread]]:
     """Run each job in a thread of its own until the block ends."""
+    while not attempt("open the ledger", lambda: context.ledger):  # The database may start after us.
+        time.sleep(context.settings.retry_seconds)
     settings, ledger, stop = context.settings, context.ledger, threading.Event()
     jobs: list[tuple[str, Callable[[], bool | None], float]] = [
         ("dispatch", Dispatcher(context), _TICK_SECONDS),

@@ -69,7 +69,8 @@ def locate(settings: Settings, file: File) -> Path:
     elif not path.is_file():
         raise LitsiftError(
             f"This worker cannot see {file.name} in {settings.spool_folder}. Every machine must share "
-            "that folder (LITSIFT_SPOOL); if the copy is lost, submit the file again."
+            "that folder (LITSIFT_SPOOL); if the copy is lost, submit the file again, "
+            "or give it up with `litsift quarantine dismiss`."
         )
     return path
 

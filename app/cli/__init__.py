@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from litsift.cli import ledger, records, repair, running, service, training
+from litsift.cli import evaluation, ledger, records, repair, running, service, training
 from litsift.cli.output import complain
 
 app = typer.Typer(
@@ -13,7 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (running, records, ledger, service, repair, training):
+for group in (running, records, ledger, service, repair, training, evaluation):
     app.add_typer(group.commands)
 
 

@@ -1,5 +1,6 @@
 """Arguments that several commands share, and the context that they work in."""
 
+import signal
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -34,6 +35,12 @@ def opened() -> Iterator["Context"]:
     configure_logs(service=False)
     with closing(Context(Settings.load())) as context:
         yield context
+
+
+def interrupt_on_signals() -> None:
+    """Make SIGTERM and Ctrl-C alike: both raise KeyboardInterrupt."""
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, signal.default_int_handler)
 
 
 def chosen_topics(context: "Context", topic: str | None) -> list[str]:

@@ -89,7 +89,7 @@ def retry(
 
 @quarantine.command()
 def dismiss() -> None:
-    """Stop reporting the failed files."""
+    """Give up on the files that failed, or whose copy is lost."""
     from litsift.worker.ledger import quarantine
 
     with opened() as context, context.ledger.write() as connection:

@@ -1,6 +1,5 @@
 """The whole job in one command, with no server: `run` and `sync`."""
 
-import signal
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from litsift.cli.options import Feed, Json, Paths, Publish
+from litsift.cli.options import Feed, Json, Paths, Publish, interrupt_on_signals
 from litsift.cli.output import complain, counted, say
 from litsift.cli.records import for_each_file
 
@@ -81,7 +80,7 @@ def _embedded() -> Iterator["Context"]:
     from litsift.worker.settings import Settings
 
     configure_logs(service=False)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_signals()
     try:
         with exclusive(Settings.load()) as context:
             yield context

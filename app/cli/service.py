@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from litsift.cli.options import FEED, Feed, Paths, Publish, opened
+from litsift.cli.options import FEED, Feed, Paths, Publish, interrupt_on_signals, opened
 from litsift.cli.output import complain, counted, say, tallied
 from litsift.cli.records import for_each_file
 from litsift.pipeline.errors import LitsiftError
@@ -49,7 +49,9 @@ def submit(
         good = for_each_file(paths, take)
         with closing(Dispatcher(context)) as dispatch:
             if waiting and not attempt("dispatch", dispatch):
-                say("The files are safe in the ledger. `litsift serve` will hand them on once Redis is up.")
+                say(
+                    "The files are safe in the ledger. Workers will find them there; their events wait for Redis."
+                )
         while wait and waiting:
             time.sleep(0.2)
             with context.ledger.read() as connection:
@@ -83,7 +85,7 @@ def worker(
     asked = {name.strip().lower() for name in queues.split(",")}
     if not asked <= set(STAGES):
         raise typer.BadParameter(f"The queues are {' and '.join(STAGES)}.", param_hint="--queues")
-    raise typer.Exit(run_worker(Settings.load(), [stage for stage in STAGES if stage in asked], concurrency))
+    run_worker(Settings.load(), [stage for stage in STAGES if stage in asked], concurrency)
 
 
 @commands.command(rich_help_panel=_PANEL)
@@ -109,7 +111,7 @@ def serve(
         raise LitsiftError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port."
         ) from None
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises the signal again as it ends.
+    interrupt_on_signals()  # uvicorn raises the signal again as it ends.
     with listener, opened() as context:
         configure_logs(service=True)
         source = open_source(feed) if feed else None

@@ -19,8 +19,9 @@ from litsift.pipeline.training.loop import fit
 from litsift.pipeline.training.workshop import DIMENSIONS, Workshop
 from litsift.schemas.records import Record
 
+Tag = Literal["pos", "entities"]
 FIVE = ("lstm", "cnn", "lstm-cnn", "rcnn", "hielstm")
-_TAG_COUNTS = {"pos": len(POS_TAGS), "entities": TAG_COUNT}
+TAGS: dict[Tag, int] = {"pos": len(POS_TAGS), "entities": TAG_COUNT}
 _BATCH_TOKENS = 9600  # About 32 abstracts.
 
 
@@ -32,7 +33,7 @@ class Variant:
     module: Literal["absent", "static", "tuned"] = "absent"
     data: Literal["ppim", "ppi", "combined", "pretrained"] = "ppim"
     """`combined` pools both topics' records; `pretrained` learns `ppi` first, then `ppim`."""
-    tags: tuple[Literal["pos", "entities"], ...] = ()
+    tags: tuple[Tag, ...] = ()
 
     @property
     def name(self) -> str:
@@ -81,7 +82,7 @@ def _train(workshop: Workshop, variant: Variant) -> None:
         "body": variant.body,
         "dimensions": DIMENSIONS,
         "module": module is not None,
-        "tags": {column: _TAG_COUNTS[column] for column in variant.tags},
+        "tags": {column: TAGS[column] for column in variant.tags},
     }
     model = start or LuoNetwork(**arguments)
     if module:

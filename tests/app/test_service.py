@@ -35,6 +35,7 @@ def scrape(url):
 def test_submitted_file_reaches_the_streams_once_though_two_serves_run(site, redis):
     redis.client.config_set("requirepass", "hunter2")
     site.settings |= {"redis_url": redis.url.replace("//", "//:hunter2@"), "batch_records": 7}
+    site.settings["lease_seconds"] = 3000  # So that only messages can wake the workers.
     items = [Paper(pmid, MUTANT if pmid % 2 else DULL) for pmid in range(1, 41)]
     workers = [site.start("worker", "--queues", stage) for stage in ("ingest", "score")]
     serves, urls = zip(serve(site), serve(site), strict=True)
@@ -57,17 +58,19 @@ def test_submitted_file_reaches_the_streams_once_though_two_serves_run(site, red
         assert process.wait(60) == 0
     assert site.status()["workers"] == []
     assert "hunter2" not in site.log()
-    assert {json.loads(line)["level"] for line in site.log().splitlines()} <= {"info", "warning"}
+    logged = site.log().replace("worker: Warm shutdown (MainProcess)", "").splitlines()  # Celery prints that.
+    assert {json.loads(line)["level"] for line in logged if line} <= {"info", "warning"}
 
 
-def test_file_submitted_while_redis_is_down_is_taken_when_it_returns(site, redis):
-    site.settings["redis_url"] = redis.url
+def test_work_goes_on_while_redis_is_down_and_its_events_follow(site, redis):
+    site.settings |= {"redis_url": redis.url, "lease_seconds": 3}
     redis.kill()
     path = site.write(1, [Paper(1)])
     assert "safe in the ledger" in site.run("submit", path).stderr
     path.unlink()
     site.start("worker")
     serve(site)
+    until(site.events, what=site.log)
     redis.start()
     assert [event["id"] for event in until(lambda: stream(redis), what=site.log)] == ["ppi:1:1"]
 

@@ -159,6 +159,19 @@ def test_worker_that_cannot_see_the_spool_says_so_and_leaves_the_file(either):
     assert len(either.listed()) == 1
 
 
+def test_failed_file_can_be_retried_or_dismissed(either):
+    path = either.write(1, [Paper(1)])
+    hand_in(either.context, path, copy=False, publish=False)
+    path.unlink()
+    for repair, failed in ((quarantine.retry_files, 1), (quarantine.dismiss_files, 0)):
+        either.drain()
+        with either.context.ledger.write() as connection:
+            assert repair(connection) == 1
+        either.drain()
+        assert either.status()["files"]["failed"] == failed
+    assert either.process(1, Paper(1)) == [("ppi:1:1", "relevant", None)]
+
+
 def test_sweep_removes_only_old_copies_that_nothing_needs(site, monkeypatch):
     needed = site.add(1, [Paper(1)]).path
     folder = site.context.settings.spool_folder

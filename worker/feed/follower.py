@@ -120,9 +120,11 @@ class Follower:
         folder = self._context.settings.spool_folder
         with self._context.ledger.write() as connection:
             unread = files.find(connection, tables.files.c.state.in_(("queued", "reading")))
-            if lost := {file.id for file in unread if not (folder / (file.path or "")).is_file()}:
-                rows = (row for row in plan.load(connection) if row.file_id in lost)
-                plan.save(connection, (replace(row, state="wanted", md5=None) for row in rows))
+            lost = {file.id: file for file in unread if not (folder / (file.path or "")).is_file()}
+            for row in plan.load(connection) if lost else ():
+                if row.file_id in lost:
+                    files.abandon(connection, lost[row.file_id])
+                    plan.save(connection, [replace(row, state="wanted", md5=None)])
 
     def _retrying(self, request: Callable[[], Value]) -> Value:
         def wait(state: RetryCallState) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, exists, func, insert, select, update
+from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
 from litsift.worker.ledger.database import now
 from litsift.worker.ledger.positions import Serial
@@ -101,6 +101,12 @@ def read_again(connection: Connection, file: File) -> None:
         time = now(connection)
         change(connection, file.id, state="queued", error=None, finished_at=None)
         connection.execute(insert(tasks).values(stage="ingest", file_id=file.id, due_at=time, added_at=time))
+
+
+def abandon(connection: Connection, file: File) -> None:
+    """Give up on a file that has not been read to its end, until it is handed in again."""
+    connection.execute(delete(tasks).where(tasks.c.file_id == file.id))
+    change(connection, file.id, state="replaced", path=None, finished_at=now(connection))
 
 
 def account(connection: Connection, file_id: int, counts: Mapping[str, int]) -> None:

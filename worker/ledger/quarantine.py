@@ -50,9 +50,12 @@ def retry_files(connection: Connection) -> int:
 
 
 def dismiss_files(connection: Connection) -> int:
-    """Stop reporting the failed files, and return how many."""
-    failed = update(tables.files).where(_FAILED)
-    return connection.execute(failed.values(state="replaced", path=None)).rowcount
+    """Give up on the files that failed or that no worker can see, and return how many."""
+    unread = tables.files.c.state.in_(("failed", "queued"))
+    troubled = files.find(connection, unread, tables.files.c.error.is_not(None))
+    for file in troubled:
+        files.abandon(connection, file)
+    return len(troubled)
 
 
 def _query() -> Select[*tuple[Any, ...]]:

@@ -1,0 +1,13 @@
+global:
+  scrape_interval: 30s
+  evaluation_interval: 30s
+
+rule_files:
+  - alerts.yml
+
+# To be paged, add your Alertmanager under `alerting:`.
+
+scrape_configs:
+  - job_name: litsift
+    static_configs:
+      - targets: [serve:8750]

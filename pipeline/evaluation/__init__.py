@@ -1,0 +1,1 @@
+"""Figures, plots and exports, and the papers' tables."""

@@ -1,0 +1,90 @@
+"""Measures a finished bundle, along the path that `litsift score` takes."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from litsift.pipeline.bundle import OPERATING_POINTS, Bundle, OperatingPoint
+from litsift.pipeline.errors import InputError
+from litsift.pipeline.evaluation.metrics import Predictions
+from litsift.pipeline.scoring import Scorer
+from litsift.schemas.records import Record
+
+_CHUNK = 4000
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A bundle's scores for some records, as served and from the ensemble alone."""
+
+    bundle: Bundle
+    records: Sequence[Record]
+    served: dict[str, NDArray[np.float64]]
+    unscreened: dict[str, NDArray[np.float64]]
+    passed: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, scorer: Scorer, records: Sequence[Record]) -> Self:
+        """Score the records, and then those that the screen set aside with the ensemble too."""
+        if not records:
+            raise InputError("There are no records to evaluate.")
+        thresholds, served, unscreened = scorer.bundle.thresholds(), [], []
+        for chunk in (records[start : start + _CHUNK] for start in range(0, len(records), _CHUNK)):
+            results = scorer.score(chunk, thresholds)
+            set_aside = [record for record, each in zip(chunk, results, strict=True) if each.screened]
+            rescored = iter(scorer.score(set_aside, thresholds, screen=False))
+            served += [(each.scores, not each.screened) for each in results]
+            unscreened += [(next(rescored) if each.screened else each).scores for each in results]
+        return cls(
+            scorer.bundle,
+            records,
+            {topic: np.array([scores[topic] for scores, _ in served]) for topic in thresholds},
+            {topic: np.array([scores[topic] for scores in unscreened]) for topic in thresholds},
+            np.array([passed for _, passed in served]),
+        )
+
+    def flagged(self, topic: str, point: OperatingPoint = "balanced") -> NDArray[np.bool_]:
+        """The verdicts at an operating point."""
+        standing = np.array([record.retraction is None for record in self.records])
+        return np.logical_and(standing, self.served[topic] >= self.bundle.thresholds(point)[topic])
+
+    def predictions(self, topic: str, point: OperatingPoint = "balanced") -> Predictions:
+        """Scores and verdicts beside the records' labels."""
+        labels = [bool(record.label) for record in self.records]
+        return Predictions.of(labels, self.served[topic], self.flagged(topic, point))
+
+    def volume(self, topic: str) -> dict[str, Any]:
+        """How many records are flagged, and how many of the ensemble's finds the screen costs."""
+        finds = self.unscreened[topic] >= self.bundle.thresholds("sensitive")[topic]
+        return {
+            "records": len(self.records),
+            "passed_screen": int(self.passed.sum()),
+            "flagged": {point: int(self.flagged(topic, point).sum()) for point in OPERATING_POINTS},
+            "sensitive_without_screen": int(finds.sum()),
+            "lost_to_screen": int((finds & ~self.passed).sum()),
+        }
+
+
+def write_bioc(records: Sequence[Record], predictions: Predictions, path: Path) -> None:
+    """BioC JSON for BC6PM's scorer, which negates the confidence of a "no": so it is that of the label."""
+    documents = [
+        {
+            "id": record.pmid,
+            "infons": {
+                "relevant": "yes" if flagged else "no",
+                "confidence": str(round(score if flagged else 1 - score, 6)),
+            },
+            "passages": [],
+            "relations": [],
+        }
+        for record, score, flagged in zip(
+            records, predictions.scores.tolist(), predictions.flagged, strict=True
+        )
+    ]
+    collection = {"source": "litsift", "date": "", "key": "", "infons": {}, "documents": documents}
+    path.write_text(json.dumps(collection), encoding="utf-8")

@@ -1,0 +1,55 @@
+"""Child processes in numbered slots, which never outlive their parent."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+from typing import Literal
+
+
+class Pool:
+    """Runs `target(slot)` in each slot."""
+
+    def __init__(self, method: Literal["fork", "spawn"], target: Callable[[int], None]) -> None:
+        self._context = (
+            multiprocessing.get_context("fork") if method == "fork" else multiprocessing.get_context("spawn")
+        )
+        self._target = target
+        self._processes: dict[int, BaseProcess] = {}
+
+    def start(self, slot: int) -> None:
+        """Fill a slot, or fill it again."""
+        process = self._context.Process(target=_child, args=(self._target, slot), daemon=True)
+        process.start()
+        self._processes[slot] = process
+
+    def ended(self, *, timeout: float) -> dict[int, int]:
+        """The exit code in each slot whose process has ended, waiting a while for there to be one."""
+        wait([process.sentinel for process in self._processes.values()], timeout)
+        return {
+            slot: code for slot, process in self._processes.items() if (code := process.exitcode) is not None
+        }
+
+    def stop(self, *, gently: bool) -> None:
+        """End every process, with SIGTERM or SIGKILL, and wait for it."""
+        for process in self._processes.values():
+            (process.terminate if gently else process.kill)()
+        for process in self._processes.values():
+            process.join()
+
+
+def _child(target: Callable[[int], None], slot: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent answers it.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    target(slot)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
