@@ -5,6 +5,7 @@ import sys
 import typer
 
 from litsift.cli import evaluation, ledger, records, repair, running, service, training
+from litsift.cli import methods as methods  # Adds to `train` and `evaluate`.
 from litsift.cli.output import complain
 
 app = typer.Typer(

@@ -91,13 +91,13 @@ def _item(row: dict[str, Any]) -> Record | Deletion:
     record = Record(
         pmid=pmid,
         version=version or 1,
-        title=_string("title", row.get("title")),
-        abstract=_string("abstract", row.get("abstract")),
-        doi=_string("doi", row.get("doi")).strip() or None,
-        pmcid=_string("pmcid", row.get("pmcid")).strip() or None,
+        title=to_string("title", row.get("title")),
+        abstract=to_string("abstract", row.get("abstract")),
+        doi=to_string("doi", row.get("doi")).strip() or None,
+        pmcid=to_string("pmcid", row.get("pmcid")).strip() or None,
         year=find_year(_scalar(row, "year")),
         entered=_entered(row),
-        journal=_string("journal", row.get("journal")).strip() or None,
+        journal=to_string("journal", row.get("journal")).strip() or None,
         languages=_strings(row, "languages"),
         publication_types=publication_types,
         mesh=tuple(_MESH_MARKS.sub("", name) for name in _strings(row, "mesh")),
@@ -115,7 +115,7 @@ def _scalar(row: dict[str, Any], key: str) -> str:
     return "" if value is None else str(value).strip()
 
 
-def _string(key: str, value: object) -> str:
+def to_string(key: str, value: object) -> str:
     if value is None:
         return ""
     if not isinstance(value, str):
@@ -128,7 +128,7 @@ def _strings(row: dict[str, Any], key: str) -> tuple[str, ...]:
     values = row.get(key) or []
     if not isinstance(values, list):
         raise invalid(key, values, "a list of strings")
-    return tuple(text for value in values if (text := _string(key, value).strip()))
+    return tuple(text for value in values if (text := to_string(key, value).strip()))
 
 
 def _truth(row: dict[str, Any], key: str) -> bool | None:

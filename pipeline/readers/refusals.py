@@ -17,6 +17,7 @@ UNPACKED_PER_RECORD = 50_000
 DOWNLOAD = "Download it again."
 CORRECT = "Correct or remove that record."
 CONVERT = "Give PubMed XML or JSON Lines, plain or compressed with gzip or xz."
+TAG = "Only `litsift tag` reads BioC and JATS. Here, give PubMed XML or JSON Lines."
 DISTRUST = "No real file does this: check where it came from."
 
 
