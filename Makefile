@@ -9,7 +9,7 @@ demo: .venv/installed
 	env -u LITSIFT_DATABASE_URL -u LITSIFT_CONFIG LITSIFT_HOME="$$home" "$(BIN)/litsift" run examples/update.xml
 
 test: lint
-	"$(BIN)/pytest" --numprocesses 2
+	"$(BIN)/pytest" --numprocesses 2 --dist loadgroup
 
 # mypy and import-linter cannot follow an editable install that maps folders to other names, and
 # mypy would then pass without checking anything. They get a copy laid out as it is installed.

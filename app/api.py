@@ -1,11 +1,10 @@
 """Scoring from Python."""
 
 from collections.abc import Iterable
-from functools import lru_cache
-from pathlib import Path
 
-from litsift.pipeline.bundle import Bundle, OperatingPoint
-from litsift.pipeline.scoring import Scored, Scorer
+from litsift.pipeline.bundle import OperatingPoint
+from litsift.pipeline.chunking import chunks
+from litsift.pipeline.scoring import Scored, load_scorer
 from litsift.pipeline.text.tokens import split_title
 from litsift.schemas.records import Record
 from litsift.worker.settings import Settings
@@ -23,16 +22,10 @@ def score(
     """
     if isinstance(texts, str):
         raise TypeError("score takes a list of texts. For one text, call score([text]).")
-    settings, records = Settings.load(), list(map(_record, texts))
-    scorer = _scorer(settings.bundle, settings.device)
-    thresholds = scorer.bundle.thresholds(operating_point)
-    chunks = (records[start : start + _CHUNK] for start in range(0, len(records), _CHUNK))
-    return [each for chunk in chunks for each in scorer.score(chunk, thresholds, screen=screen)]
-
-
-@lru_cache(maxsize=1)
-def _scorer(bundle: Path | None, device: str) -> Scorer:
-    return Scorer(Bundle.open(bundle), device=device)
+    settings = Settings.load()
+    scorer = load_scorer(settings.bundle, settings.device)
+    thresholds, records = scorer.bundle.thresholds(operating_point), chunks(map(_record, texts), _CHUNK)
+    return [each for chunk in records for each in scorer.score(chunk, thresholds, screen=screen)]
 
 
 def _record(text: Text) -> Record:

@@ -24,7 +24,8 @@ from litsift.worker.ledger.positions import Serial, position
 from litsift.worker.settings import Settings
 
 RECORDS = 40_000_000
-COUNT = "WITH RECURSIVE counted(n) AS (SELECT 1 UNION ALL SELECT n + {step} FROM counted WHERE n + {step} <= :last) "
+COUNT = "WITH RECURSIVE counted(n) AS ("
+COUNT += "SELECT 1 UNION ALL SELECT n + {0} FROM counted WHERE n + {0} <= :last) "
 
 
 def fill(ledger: Ledger) -> None:
@@ -52,7 +53,7 @@ def fill(ledger: Ledger) -> None:
             (80, "INSERT INTO papers SELECT n, 'ppi', false, 0.5, 1, NULL, :event FROM counted"),
             (80, "INSERT INTO events SELECT 'earlier', n, n, 0, NULL, :event FROM counted"),
         ):
-            connection.execute(text(COUNT.format(step=step) + statement), values)
+            connection.execute(text(COUNT.format(step) + statement), values)
 
 
 def ledger(folder: Path, empty_url: str | None = None, full_url: str | None = None) -> None:
@@ -67,9 +68,10 @@ def ledger(folder: Path, empty_url: str | None = None, full_url: str | None = No
             connection.exec_driver_sql("VACUUM ANALYZE")
             connection.exec_driver_sql("CHECKPOINT")
     first, second = (litsift(env, "run", whole_file()).seconds for env in (empty, full))
-    print(f"run: {first:.1f} s on an empty ledger, {second:.1f} s on a full one: {second / first:.2f} times")
+    print(f"run: {first:.1f} s on an empty ledger, {second / first:.2f} times that on a full one")
     print(
-        f"status: {litsift(full, 'status').seconds:.2f} s; why: {litsift(full, 'why', 30271887).seconds:.2f} s"
+        f"status: {litsift(full, 'status').seconds:.2f} s; "
+        f"why: {litsift(full, 'why', 30271887).seconds:.2f} s"
     )
     with started(full, "serve"):
         time.sleep(5)
@@ -93,9 +95,7 @@ def file(folder: Path) -> None:
         pool.submit(write_large, folder / "large.xml.gz").result()
     usual = litsift(environment(folder / "usual"), "run", whole_file())
     ten = litsift(environment(folder / "ten"), "run", folder / "large.xml.gz")
-    print(
-        f"memory: {usual.megabytes:.0f} MB, then {ten.megabytes:.0f} MB: {ten.megabytes / usual.megabytes:.2f} times"
-    )
+    print(f"memory: {usual.megabytes:.0f} MB, then {ten.megabytes / usual.megabytes:.2f} times that")
     print(f"time: {ten.seconds / usual.seconds:.1f} times")
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from litsift.pipeline.bundle import Bundle
@@ -56,3 +57,9 @@ class Scorer:
                 )
             )
         return results
+
+
+@lru_cache(maxsize=1)
+def load_scorer(folder: Path | None, device: str) -> Scorer:
+    """A bundle's scorer, loaded once in a process."""
+    return Scorer(Bundle.open(folder), device=device)

@@ -7,10 +7,10 @@ from typing import Self
 import torch
 
 from litsift.pipeline.bundle import Bundle
-from litsift.pipeline.entities.annotator import Annotator
 from litsift.pipeline.errors import LitsiftError
 from litsift.pipeline.models.ensemble import Reading, combine
 from litsift.pipeline.models.members import Member, load_member
+from litsift.pipeline.tagger import Tagger
 from litsift.schemas.annotations import Assessment
 from litsift.schemas.records import Record
 
@@ -29,32 +29,35 @@ class Triage:
     """A bundle's taggers and members, loaded."""
 
     bundle: Bundle
-    annotator: Annotator
+    tagger: Tagger
     members: dict[str, Member]
 
     @classmethod
     def load(cls, bundle: Bundle, *, device: str = "auto", slot: int = 0) -> Self:
         """Load every network onto one device."""
-        annotator = Annotator.load(bundle.folder, choose_device(device, slot))
+        tagger = Tagger.load(bundle.folder, choose_device(device, slot))
         members = {
-            name: load_member(bundle.folder, name, kind, annotator) for name, kind in bundle.members.items()
+            name: load_member(bundle.folder, name, kind, tagger.annotator)
+            for name, kind in bundle.members.items()
         }
-        return cls(bundle, annotator, members)
+        return cls(bundle, tagger, members)
 
     def assess(self, records: Sequence[Record]) -> list[Assessment]:
         """An assessment of each record. One without any text scores zero."""
         topics = self.bundle.topics
-        documents = self.annotator.annotate([record for record in records if record.text.strip()])
+        documents = self.tagger.annotator.annotate([record for record in records if record.text.strip()])
         reading = Reading.of(documents, self.members)
         scores = {name: combine(topic, reading.logits).round(4).tolist() for name, topic in topics.items()}
         assessed = (
             Assessment(
                 scores={name: scores[name][index] for name in topics},
-                entities=document.entities(),
-                methods=(),
+                entities=found.entities,
+                methods=found.methods,
                 evidence={name: reading.evidence(topic, index, document) for name, topic in topics.items()},
             )
-            for index, document in enumerate(documents)
+            for index, (document, found) in enumerate(
+                zip(documents, self.tagger.in_abstracts(documents), strict=True)
+            )
         )
         blank = Assessment(dict.fromkeys(topics, 0.0), (), (), dict.fromkeys(topics, ()))
         return [next(assessed) if record.text.strip() else blank for record in records]

@@ -11,6 +11,9 @@ from tests.support.servers import PostgresServer, RedisServer, postgres_programs
 from tests.support.site import ROOT, Site
 from tests.support.web import WebServer
 
+# Tests run side by side, and torch's threads spin against each other when they share a core.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 
 def absent(reason):
     """Skip for want of data or a server, except in CI, which has them all."""

@@ -59,12 +59,8 @@ class Context:
     @cached_property
     def triage(self) -> Assessing:
         """The ensemble. Only a process that scores imports torch."""
-        import torch
-
         from litsift.pipeline.triage import Triage
 
-        # There is a process for each core, and threads that share a core spin against each other.
-        torch.set_num_threads(1)
         return Triage.load(self.bundle, device=self.settings.device, slot=self.slot)
 
     def close(self) -> None:

@@ -41,11 +41,17 @@ class Pool:
             process.join()
 
 
-def _child(target: Callable[[int], None], slot: int) -> None:
+def become_child() -> None:
+    """Leave stopping to the parent, end with it, and keep to one thread: there is a process for each core."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent answers it.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Read when torch is imported. Threads that share a core spin against each other.
+    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
+
+
+def _child(target: Callable[[int], None], slot: int) -> None:
+    become_child()
     target(slot)
 
 

@@ -3,13 +3,14 @@
 import copy
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import islice
 
 from pydantic import ValidationError
 
+from litsift.pipeline.chunking import chunks
 from litsift.pipeline.errors import LitsiftError
 from litsift.worker.context import Context
 from litsift.worker.ledger import cursors, divergence, outbox
@@ -72,8 +73,7 @@ class Lane:
         """Send every event from `first` on, past the cursor and the cap. Returns how many, and where."""
         count = 0
         with closing(open_sink(self._config, self.topic, self._context.settings, replay=label)) as sink:
-            entries = self._entries(after=first - 1)
-            while batch := list(islice(entries, sink.batch)):
+            for batch in chunks(self._entries(after=first - 1), sink.batch):
                 sink.send(batch)
                 count += len(batch)
         return count, sink.target
@@ -118,10 +118,9 @@ class Lane:
         cursor.held = len(new) > room
         if cursor.held:
             page, due = ([entry for entry in part if entry.seq < new[room]] for part in (page, due))
-        for start in range(0, len(due), self.sink.batch):
+        for batch in chunks(due, self.sink.batch):
             if not self._turn.is_ours():
                 raise LeaseLostError
-            batch = due[start : start + self.sink.batch]
             cursor.mark = self.sink.send(batch)
             cursor.sent_today += sum(entry.seq > cursor.furthest for entry in batch)
             cursor.seq, cursor.furthest = batch[-1].seq, max(cursor.furthest, batch[-1].seq)
@@ -172,13 +171,15 @@ def _today() -> str:
 
 def deliver_configured(context: Context) -> list[str]:
     """Bring the sinks named in the TOML file up to date, once, and return what went wrong."""
-    problems = []
-    for name, topic in context.lanes:
-        if name in context.config.sinks:
-            with closing(Lane(context, name, topic)) as lane:
-                try:
-                    while lane.step():
-                        pass
-                except LitsiftError as error:
-                    problems.append(f"{error} Its events wait in the ledger.")
-    return problems
+    configured = [lane for lane in context.lanes if lane[0] in context.config.sinks]
+    for name, topic in configured:
+        with closing(Lane(context, name, topic)) as lane, suppress(LitsiftError):  # The cursor has the error.
+            while lane.step():
+                pass
+    with context.ledger.read() as connection:
+        stored = cursors.load_all(connection)
+    return [
+        f"The sink {name} ({topic}): {cursor.error or 'The daily cap is reached.'} Its events are kept."
+        for name, topic in configured
+        if (cursor := stored[name, topic]).error or cursor.held
+    ]

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from itertools import islice
 from typing import cast
 
 import structlog
 from sqlalchemy.exc import DBAPIError
 
+from litsift.pipeline.chunking import chunks
 from litsift.pipeline.errors import InputError, LitsiftError
 from litsift.pipeline.readers import read
 from litsift.schemas.records import Record
@@ -63,7 +63,7 @@ def ingest(context: Context, lease: Lease) -> None:
                 f"{file.name}: {lease.deaths} workers in a row died reading it. Check their memory."
             )
         items = enumerate(read(spool.locate(context.settings, file), name=file.name))
-        while chunk := list(islice(items, context.settings.batch_records)):
+        for chunk in chunks(items, context.settings.batch_records):
             if chunk[-1][0] >= RECORDS_PER_FILE:
                 raise InputError(f"{file.name} has more than {RECORDS_PER_FILE:,} records. Split it.")
             records = [item for _, item in chunk if isinstance(item, Record)]

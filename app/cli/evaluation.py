@@ -85,18 +85,15 @@ def stream(
 @evaluate.command()
 def taggers(data: Data, part: Literal["dev", "test"] = "test", as_json: Json = False) -> None:
     """Measure the entity tagger on BioRED, and the part-of-speech tagger on GENIA."""
-    from litsift.pipeline.entities.annotator import Annotator
     from litsift.pipeline.evaluation.tagging import entity_figures, pos_accuracy
+    from litsift.pipeline.tagger import Tagger
     from litsift.pipeline.training.corpora import Corpora
     from litsift.pipeline.triage import choose_device
 
     with opened() as context:
-        annotator, corpora = (
-            Annotator.load(context.bundle.folder, choose_device(context.settings.device)),
-            Corpora(data),
-        )
-    figures = entity_figures(annotator, corpora.entities(f"BioRED_{part.title()}", for_training=False))
-    accuracy = pos_accuracy(annotator, corpora)
+        tagger = Tagger.load(context.bundle.folder, choose_device(context.settings.device))
+    figures = entity_figures(tagger, Corpora(data).entities(f"BioRED_{part.title()}", for_training=False))
+    accuracy = pos_accuracy(tagger.annotator, Corpora(data))
     if as_json:
         print_json([{"entities": figures, "pos_accuracy": accuracy}])
     else:
@@ -150,14 +147,11 @@ def _read(paths: Sequence[Path]) -> list[Record]:
 
 
 def _trial(records: Sequence[Record], folder: Path | None = None) -> "Trial":
-    from litsift.pipeline.bundle import Bundle
     from litsift.pipeline.evaluation.bundles import Trial
-    from litsift.pipeline.scoring import Scorer
+    from litsift.pipeline.scoring import load_scorer
 
     with opened() as context:
-        return Trial.of(
-            Scorer(Bundle.open(folder) if folder else context.bundle, device=context.settings.device), records
-        )
+        return Trial.of(load_scorer(folder or context.settings.bundle, context.settings.device), records)
 
 
 def _measure(
@@ -177,7 +171,9 @@ def _measure(
         (topic,) = chosen_topics(context, topic)
     trial = _trial(records)
     models = {trial.bundle.model: (ours := trial.predictions(topic))}
-    rows = [(point, trial.predictions(topic, point)) for point in OPERATING_POINTS]
+    rows: list[tuple[str, Predictions]] = [
+        (point, trial.predictions(topic, point)) for point in OPERATING_POINTS
+    ]
     if against:
         rows.append((f"{against}, balanced", theirs := _trial(records, against).predictions(topic)))
         models[str(against)] = theirs
@@ -185,8 +181,12 @@ def _measure(
     _print_volume(trial, topic, as_json=as_json)
     if against:
         test = ours.mcnemar(theirs)
-        line = f"McNemar: right where the other errs {test['wins']} times, the reverse {test['losses']}; p = {test['p']:.3g}"
-        print_json([{"mcnemar": test}]) if as_json else print(line)
+        if as_json:
+            print_json([{"mcnemar": test}])
+        else:
+            print(
+                "McNemar: only ours is right {wins} times, only theirs {losses}; p = {p:.3g}".format(**test)
+            )
     if plots:
         precision_recall(models, plots / f"{topic}-precision-recall.png")
         calibration(models, plots / f"{topic}-calibration.png")
@@ -225,6 +225,7 @@ def _print_volume(trial: "Trial", topic: str, *, as_json: bool) -> None:
     )
     print(f"{topic}, flagged per 10,000 of {volume['records']:,} records: {flagged}")
     print(
-        f"  The screen passed {volume['passed_screen'] / volume['records']:.1%}, and lost {volume['lost_to_screen']} "
-        f"of the {volume['sensitive_without_screen']:,} that the ensemble flags at sensitive."
+        f"  The screen passed {volume['passed_screen'] / volume['records']:.1%}, and lost "
+        f"{volume['lost_to_screen']} of the {volume['sensitive_without_screen']:,} that the ensemble "
+        "flags at sensitive."
     )

@@ -1,36 +1,38 @@
 """Commands that keep no state: `parse`, `score` and `tag`."""
 
-import json
-import shutil
 import sys
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+from litsift.cli.files import EachFile
 from litsift.cli.options import AlwaysJson, Paths, opened
-from litsift.cli.output import complain
-from litsift.pipeline.errors import InputError
+from litsift.cli.output import print_json
+from litsift.pipeline.chunking import chunks
+from litsift.schemas.articles import Article
 from litsift.schemas.records import Deletion, Record
 
 commands = typer.Typer()
-Items = Iterator[Record | Deletion]
-_CHUNK = 4000
+_PANEL = "Without a ledger"
+_RECORDS_SCORED_TOGETHER = 1000
+_CHARACTERS_TAGGED_TOGETHER = 400_000
 
 
-@commands.command(rich_help_panel="Without a ledger")
+@commands.command(rich_help_panel=_PANEL)
 def parse(paths: Paths, _: AlwaysJson = False) -> None:
     """Print the records and deletions of files, as JSON Lines."""
-    from litsift.pipeline.readers import to_json
+    from litsift.pipeline.readers import read, to_json
 
-    _print_each_file(paths, lambda items: map(to_json, items))
+    files = EachFile(paths)
+    sys.stdout.writelines(files.whole(lambda path: (f"{to_json(item)}\n" for item in read(path))))
+    files.exit()
 
 
-@commands.command(rich_help_panel="Without a ledger")
+@commands.command(rich_help_panel=_PANEL)
 def score(
     paths: Paths,
     screen: Annotated[
@@ -39,72 +41,50 @@ def score(
     _: AlwaysJson = False,
 ) -> None:
     """Print each record's scores and whether it is relevant, as JSON Lines."""
-    from litsift.pipeline.scoring import Scorer
-
-    with opened() as context:
-        scorer = Scorer(context.bundle, device=context.settings.device)
-        thresholds = context.config.thresholds(context.bundle)
-
-    def lines(items: Items) -> Iterator[str]:
-        for records in _chunks(items):
-            for record, each in zip(records, scorer.score(records, thresholds, screen=screen), strict=True):
-                row = {"pmid": record.pmid, "version": record.version, "scores": each.scores}
-                yield json.dumps(row | {"relevant": each.relevant, "screened": each.screened})
-
-    _print_each_file(paths, lines)
-
-
-@commands.command(rich_help_panel="Without a ledger")
-def tag(paths: Paths, _: AlwaysJson = False) -> None:
-    """Print each record's entities, as JSON Lines."""
-    from litsift.pipeline.entities.annotator import Annotator
-    from litsift.pipeline.triage import choose_device
-
-    with opened() as context:
-        annotator = Annotator.load(context.bundle.folder, choose_device(context.settings.device))
-
-    def lines(items: Items) -> Iterator[str]:
-        for records in _chunks(items):
-            for document in annotator.annotate(records):
-                entities = list(map(asdict, document.entities()))
-                yield json.dumps({"pmid": document.record.pmid, "entities": entities, "methods": []})
-
-    _print_each_file(paths, lines)
-
-
-def for_each_file(paths: Sequence[Path], handle: Callable[[Path], None]) -> bool:
-    """Handle every file. A bad one is reported and does not stop the others. False if there was one."""
-    from litsift.pipeline.readers import expand
-
-    good = True
-    queue = [(path, False) for path in reversed(paths)]
-    while queue:
-        path, expanded = queue.pop()
-        try:
-            if expanded:
-                handle(path)
-            else:
-                queue += [(file, True) for file in reversed(expand([path]))]
-        except InputError as error:
-            complain(str(error))
-            good = False
-    return good
-
-
-def _print_each_file(paths: Sequence[Path], lines: Callable[[Items], Iterable[str]]) -> None:
     from litsift.pipeline.readers import read
+    from litsift.worker.spread import Spread, score_chunk
 
-    def print_whole(path: Path) -> None:
-        # Held back until the end, so that half a file is never taken for all of it.
-        with tempfile.TemporaryFile("w+", encoding="utf-8") as held:
-            held.writelines(f"{line}\n" for line in lines(read(path)))
-            held.seek(0)
-            shutil.copyfileobj(held, sys.stdout)
+    def rows(path: Path) -> Iterator[dict[str, object]]:
+        records = (item for item in read(path) if isinstance(item, Record))
+        job = partial(score_chunk, context.settings, context.config.thresholds(context.bundle), screen)
+        for record, each in spread(job, chunks(records, _RECORDS_SCORED_TOGETHER)):
+            row = {"pmid": record.pmid, "version": record.version, "scores": each.scores}
+            yield row | {"relevant": each.relevant, "screened": each.screened}
 
-    if not for_each_file(paths, print_whole):
-        raise typer.Exit(1)
+    files = EachFile(paths)
+    with opened() as context, closing(Spread(context.settings)) as spread:
+        print_json(files.whole(rows))
+    files.exit()
 
 
-def _chunks(items: Items) -> Iterator[list[Record]]:
-    records = (item for item in items if isinstance(item, Record))
-    return iter(lambda: list(islice(records, _CHUNK)), [])
+@commands.command(rich_help_panel=_PANEL)
+def tag(
+    paths: Paths,
+    output: Annotated[
+        Literal["jsonl", "pubtator", "bioc-xml", "bioc-json"], typer.Option("--format")
+    ] = "jsonl",
+    _: AlwaysJson = False,
+) -> None:
+    """Print the entities and interaction methods of records, or of full texts in BioC or JATS."""
+    from litsift.pipeline.readers import read_any
+    from litsift.pipeline.writers import Tagged, write
+    from litsift.worker.spread import Spread, tag_chunk
+
+    def rows(path: Path) -> Iterator[Tagged]:
+        papers = (item for item in read_any(path) if not isinstance(item, Deletion))
+        job = partial(tag_chunk, context.settings)
+        for paper, (entities, methods) in spread(
+            job, chunks(papers, _CHARACTERS_TAGGED_TOGETHER, _characters)
+        ):
+            yield Tagged(paper, entities, methods)
+
+    files = EachFile(paths, articles=True)
+    with opened() as context, closing(Spread(context.settings)) as spread:
+        write(files.whole(rows), output, sys.stdout)
+    files.exit()
+
+
+def _characters(paper: Record | Article) -> int:
+    return (
+        len(paper.text) if isinstance(paper, Record) else sum(len(passage.text) for passage in paper.passages)
+    )

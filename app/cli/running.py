@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from litsift.cli.files import EachFile
 from litsift.cli.options import Feed, Json, Paths, Publish, interrupt_on_signals
 from litsift.cli.output import complain, counted, say
-from litsift.cli.records import for_each_file
 
 if TYPE_CHECKING:
     from litsift.worker.context import Context
@@ -24,15 +23,12 @@ def run(paths: Paths, as_json: Json = False, publish: Publish = False) -> None:
     from litsift.worker.intake import hand_in
 
     with _embedded() as context:
-        summary = Summary(context)
-
-        def take(path: Path) -> None:
-            summary.include(hand_in(context, path, copy=False, publish=publish))
-
-        good = for_each_file(paths, take)
+        summary, files = Summary(context), EachFile(paths)
+        for file in files(lambda path: hand_in(context, path, copy=False, publish=publish)):
+            summary.include(file)
         _drain(context, bulk=False)
-        if not summary.finish(as_json=as_json) or not good:
-            raise typer.Exit(1)
+        files.good &= summary.finish(as_json=as_json)
+    files.exit()
 
 
 @commands.command(rich_help_panel="The whole job, with no server")

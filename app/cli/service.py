@@ -6,14 +6,13 @@ import signal
 import socket
 import time
 from contextlib import closing
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from litsift.cli.files import EachFile
 from litsift.cli.options import FEED, Feed, Paths, Publish, interrupt_on_signals, opened
 from litsift.cli.output import complain, counted, say, tallied
-from litsift.cli.records import for_each_file
 from litsift.pipeline.errors import LitsiftError
 
 commands = typer.Typer()
@@ -35,23 +34,13 @@ def submit(
     from litsift.worker.loops import attempt
 
     with opened() as context:
-        waiting = set()
-
-        def take(path: Path) -> None:
-            file = hand_in(context, path, copy=True, publish=publish)
+        given, waiting = EachFile(paths), set()
+        for file in given(lambda path: hand_in(context, path, copy=True, publish=publish)):
             waiting.add(file.id)
-            say(
-                f"{path.name} was done before, so it has nothing new."
-                if file.state == "done"
-                else f"{path.name} is queued."
-            )
-
-        good = for_each_file(paths, take)
+            say(f"{file.name} was done before." if file.state == "done" else f"{file.name} is queued.")
         with closing(Dispatcher(context)) as dispatch:
             if waiting and not attempt("dispatch", dispatch):
-                say(
-                    "The files are safe in the ledger. Workers will find them there; their events wait for Redis."
-                )
+                say("The files are safe in the ledger. Their events will wait for Redis.")
         while wait and waiting:
             time.sleep(0.2)
             with context.ledger.read() as connection:
@@ -64,9 +53,8 @@ def submit(
                     say(f"{file.name}: {tallied(file.outcomes)}.")
                 else:
                     complain(f"{file.error} Nothing from it was published.")
-                    good = False
-    if not good:
-        raise typer.Exit(1)
+                    given.good = False
+    given.exit()
 
 
 @commands.command(rich_help_panel=_PANEL)

@@ -55,9 +55,13 @@ def part(
 ) -> None:
     """Train one of the parts that members are built on, and those that it needs."""
     workshop = open_workshop(data, work, seed, effort)
-    {"embeddings": workshop.fasttext, "encoder": workshop.encoder, "taggers": lambda: workshop.annotator}[
-        name
-    ]()
+    match name:
+        case "embeddings":
+            workshop.fasttext()
+        case "encoder":
+            workshop.encoder()
+        case "taggers":
+            _ = workshop.annotator
 
 
 @train.command()

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from litsift.pipeline.entities.document import Document
 from litsift.pipeline.entities.networks import EntityNetwork, PosNetwork
-from litsift.pipeline.entities.tags import OUTSIDE, TAG_COUNT, best_tags
+from litsift.pipeline.entities.tags import decode
 from litsift.pipeline.models.batches import Batch, encode
 from litsift.pipeline.models.encoder import Lexicon
 from litsift.pipeline.models.predict import predict
@@ -52,9 +52,7 @@ class Annotator:
 
     def _tag(self, batch: Batch) -> Tensor:
         values = self.lexicon(batch.features)
-        scores = self.entities(values, batch)
-        scores[~batch.mask] = torch.where(
-            torch.arange(TAG_COUNT, device=self.device) == OUTSIDE, 0, -torch.inf
+        entities = torch.from_numpy(
+            decode(self.entities(values, batch).cpu().numpy(), batch.mask.cpu().numpy())
         )
-        entities = torch.from_numpy(best_tags(scores.cpu().numpy()))
         return torch.stack([entities, self.pos(values, batch).argmax(dim=-1).cpu()], dim=-1)

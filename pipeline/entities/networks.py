@@ -8,35 +8,36 @@ from litsift.pipeline.models.batches import Batch
 from litsift.pipeline.models.encoder import WIDTH
 from litsift.pipeline.models.layers import BiLSTM, Convolution, SequenceDropout
 
-_UNITS = 64
+_ENTITY_FEATURES = 96
+_POS_FEATURES = 64
 
 
 class EntityNetwork(nn.Module):
-    """The encoder's lower layer, then a BiLSTM that also sees the token's other uses in the record."""
+    """The encoder's lower layer, then a convolution that also sees the token's other uses in the record."""
 
     def __init__(self, *, styles: int) -> None:
         """Corpora draw an entity's bounds differently, so each has a style. The first is served."""
         super().__init__()
         self.lower = BiLSTM(WIDTH, WIDTH)
-        self.narrow = nn.Linear(3 * WIDTH, 2 * _UNITS)
-        self.glued = nn.Embedding(2, 2 * _UNITS)
-        self.style = nn.Embedding(styles, 2 * _UNITS)
-        self.elsewhere = nn.Linear(2 * _UNITS, 2 * _UNITS)
-        self.upper = BiLSTM(2 * _UNITS, _UNITS)
-        self.output = nn.Linear(2 * _UNITS, TAG_COUNT)
+        self.narrow = nn.Linear(2 * WIDTH, _ENTITY_FEATURES)
+        self.glued = nn.Embedding(2, _ENTITY_FEATURES)
+        self.style = nn.Embedding(styles, _ENTITY_FEATURES)
+        self.elsewhere = nn.Linear(_ENTITY_FEATURES, _ENTITY_FEATURES)
+        self.upper = Convolution(_ENTITY_FEATURES, _ENTITY_FEATURES)
+        self.output = nn.Linear(_ENTITY_FEATURES, TAG_COUNT)
         self.dropout = SequenceDropout(0.2)
         nn.init.normal_(self.glued.weight, std=0.1)
         nn.init.zeros_(self.style.weight)
 
     def forward(self, values: Tensor, batch: Batch, styles: Tensor | None = None) -> Tensor:
         """Log-probabilities: records × tokens × tags."""
-        values = self.dropout(values)
-        states = nn.functional.layer_norm(self.lower(values, batch.lengths), (2 * WIDTH,))
-        tokens = self.narrow(torch.cat([values, self.dropout(states)], dim=-1))
+        states = nn.functional.layer_norm(self.lower(self.dropout(values), batch.lengths), (2 * WIDTH,))
         style = self.style(torch.zeros_like(batch.lengths) if styles is None else styles)
-        tokens = nn.functional.gelu(tokens + self.glued(batch.column("glued")) + style[:, None])
+        tokens = (
+            self.narrow(self.dropout(states)) + self.glued(batch.column("glued")) + style[:, None]
+        ).relu()
         tokens = tokens + self.elsewhere(_mean_over_uses(tokens, batch))
-        logits: Tensor = self.output(self.dropout(self.upper(self.dropout(tokens), batch.lengths)))
+        logits: Tensor = self.output(tokens + self.upper(tokens, batch.mask))
         return logits.log_softmax(dim=-1)
 
 
@@ -45,9 +46,9 @@ class PosNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.lower = Convolution(WIDTH, _UNITS)
-        self.upper = Convolution(_UNITS, _UNITS)
-        self.output = nn.Linear(_UNITS, len(POS_TAGS))
+        self.lower = Convolution(WIDTH, _POS_FEATURES)
+        self.upper = Convolution(_POS_FEATURES, _POS_FEATURES)
+        self.output = nn.Linear(_POS_FEATURES, len(POS_TAGS))
 
     def forward(self, values: Tensor, batch: Batch) -> Tensor:
         """Logits: records × tokens × tags."""

@@ -34,6 +34,7 @@ ENTITY_TYPES: tuple[EntityType, ...] = get_args(EntityType)
 OUTSIDE = 0
 BEGIN, INSIDE, END, SINGLE = range(4)
 TAG_COUNT = 1 + 4 * len(ENTITY_TYPES)
+_PLAINLY_OUTSIDE = np.log(0.98)
 
 
 def tag(kind: EntityType, place: int) -> int:
@@ -56,6 +57,23 @@ def entity_ranges(tags: NDArray[np.int32]) -> Iterator[tuple[EntityType, range]]
             start = index
         if place in (END, SINGLE):
             yield ENTITY_TYPES[kind], range(start, index + 1)
+
+
+def decode(scores: NDArray[np.float32], mask: NDArray[np.bool_]) -> NDArray[np.int32]:
+    """Tags for records × tokens × tags of log-probabilities.
+
+    Most tokens are plainly outside, so only the short runs between them are searched.
+    """
+    doubtful, tags = mask & (scores[..., OUTSIDE] < _PLAINLY_OUTSIDE), np.zeros(mask.shape, dtype=np.int32)
+    if doubtful.any():
+        edges = np.flatnonzero(np.diff(doubtful, prepend=False, append=False))
+        lengths = edges[1::2] - edges[::2]
+        within = np.arange(lengths.max()) < lengths[:, None]
+        runs = np.full((*within.shape, TAG_COUNT), -np.inf, dtype=np.float32)
+        runs[..., OUTSIDE] = 0
+        runs[within] = scores[doubtful]
+        tags[doubtful] = best_tags(runs)[within]
+    return tags
 
 
 def best_tags(scores: NDArray[np.float32]) -> NDArray[np.int32]:

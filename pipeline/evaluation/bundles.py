@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from litsift.pipeline.bundle import OPERATING_POINTS, Bundle, OperatingPoint
+from litsift.pipeline.chunking import chunks
 from litsift.pipeline.errors import InputError
 from litsift.pipeline.evaluation.metrics import Predictions
 from litsift.pipeline.scoring import Scorer
@@ -34,7 +35,7 @@ class Trial:
         if not records:
             raise InputError("There are no records to evaluate.")
         thresholds, served, unscreened = scorer.bundle.thresholds(), [], []
-        for chunk in (records[start : start + _CHUNK] for start in range(0, len(records), _CHUNK)):
+        for chunk in chunks(records, _CHUNK):
             results = scorer.score(chunk, thresholds)
             set_aside = [record for record, each in zip(chunk, results, strict=True) if each.screened]
             rescored = iter(scorer.score(set_aside, thresholds, screen=False))
@@ -51,7 +52,7 @@ class Trial:
     def flagged(self, topic: str, point: OperatingPoint = "balanced") -> NDArray[np.bool_]:
         """The verdicts at an operating point."""
         standing = np.array([record.retraction is None for record in self.records])
-        return np.logical_and(standing, self.served[topic] >= self.bundle.thresholds(point)[topic])
+        return np.asarray(standing & (self.served[topic] >= self.bundle.thresholds(point)[topic]), dtype=bool)
 
     def predictions(self, topic: str, point: OperatingPoint = "balanced") -> Predictions:
         """Scores and verdicts beside the records' labels."""

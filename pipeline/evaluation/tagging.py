@@ -1,5 +1,6 @@
 """Measures the two taggers."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,25 +8,36 @@ import numpy as np
 from litsift.pipeline.entities.annotator import Annotator
 from litsift.pipeline.entities.tags import ENTITY_TYPES
 from litsift.pipeline.models.predict import predict
+from litsift.pipeline.tagger import Tagger
 from litsift.pipeline.training.corpora import Annotated, Corpora
 from litsift.pipeline.training.taggers import BIORED, genia
 
 
-def entity_figures(annotator: Annotator, corpus: Sequence[Annotated]) -> dict[str, dict[str, float]]:
-    """Precision, recall and F1 by exact span and type against BioRED's annotations, overall and by type."""
-    truth = {(BIORED[m.kind], each.record.pmid, m.start, m.end) for each in corpus for m in each.mentions}
-    documents = annotator.annotate([each.record for each in corpus])
+def entity_figures(tagger: Tagger, corpus: Sequence[Annotated]) -> dict[str, dict[str, float]]:
+    """Against BioRED's annotations, by exact span and type: overall, by type, and with the gene's id."""
+    truth = {(BIORED[m.kind], each.record.pmid, m.start, m.end): m for each in corpus for m in each.mentions}
     found = {
-        (e.type, document.record.pmid, e.start, e.end) for document in documents for e in document.entities()
+        (entity.type, each.record.pmid, entity.start, entity.end): entity
+        for each, findings in zip(corpus, tagger.tag([each.record for each in corpus]), strict=True)
+        for entity in findings.entities
     }
-    figures = {}
-    for name in ("all", *ENTITY_TYPES):
-        right, given, due = (
-            sum(name in ("all", kind) for kind, *_ in part) for part in (truth & found, found, truth)
-        )
-        figures[name] = {"precision": right / max(given, 1), "recall": right / max(due, 1)}
-        figures[name]["f1"] = 2 * right / max(given + due, 1)
-    return figures
+    counts = {
+        name: [
+            sum(name in ("all", kind) for kind, *_ in keys) for keys in (truth.keys() & found, found, truth)
+        ]
+        for name in ("all", *ENTITY_TYPES)
+    }
+    ids = {key: entity.id for key, entity in found.items() if entity.id}
+    right = sum(key in truth and gene in re.split("[,;]", truth[key].identifier) for key, gene in ids.items())
+    counts["gene ids"] = [right, len(ids), counts["gene"][2]]
+    return {
+        name: {
+            "precision": right / max(given, 1),
+            "recall": right / max(due, 1),
+            "f1": 2 * right / max(given + due, 1),
+        }
+        for name, (right, given, due) in counts.items()
+    }
 
 
 def pos_accuracy(annotator: Annotator, corpora: Corpora) -> float:

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from litsift.pipeline.entities.annotator import Annotator
 from litsift.pipeline.entities.document import Document
 from litsift.pipeline.methods.detector import Floats, is_admitted
 from litsift.pipeline.methods.features import Evidence, Features
@@ -23,8 +22,8 @@ class MethodFinder:
         self.model, self._features = model, Features(model.ontology)
 
     @classmethod
-    def load(cls, folder: Path, annotator: Annotator | None = None) -> Self:
-        """From a bundle or a work folder. The model reads words and tags, so it suits any annotator."""
+    def load(cls, folder: Path) -> Self:
+        """From a bundle or a work folder."""
         return cls(Model.load(folder))
 
     def in_abstracts(self, documents: Sequence[Document]) -> list[tuple[Method, ...]]:

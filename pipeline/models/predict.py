@@ -18,7 +18,7 @@ def predict(
     """The network's row for each record, in the records' order. Rows of tokens keep their padding."""
     device = torch.device(device)
     rows: dict[int, NDArray[np.float32]] = {}
-    with torch.no_grad():
+    with torch.inference_mode():
         for group in group_by_length([len(record) for record in records], tokens=_BATCH_TOKENS[device.type]):
             output = network(Batch([records[index] for index in group], device))
             rows.update(zip(group, output.cpu().numpy(), strict=True))

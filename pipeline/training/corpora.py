@@ -1,5 +1,6 @@
 """The public corpora, read from a data folder. Nothing meant for training holds a test PMID."""
 
+import hashlib
 import json
 import lzma
 import re
@@ -13,6 +14,8 @@ from typing import Any, Literal
 from litsift.pipeline.errors import InputError
 from litsift.schemas.records import Record
 
+_CORPORA = ("background", "entities", "methods", "triage")
+
 
 @dataclass(frozen=True)
 class Mention:
@@ -21,6 +24,7 @@ class Mention:
     start: int
     end: int
     kind: str
+    identifier: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,14 @@ class Corpora:
         """The lines of an xz-compressed text file."""
         with lzma.open(self.path(name), "rt", encoding="utf-8") as file:
             return [line.rstrip("\n") for line in file]
+
+    def digests(self) -> dict[str, str]:
+        """The start of the SHA-256 of each file of the corpora, for a manifest."""
+        files = sorted(p for part in _CORPORA for p in self.folder.glob(f"{part}/*") if p.is_file())
+        return {
+            p.relative_to(self.folder).as_posix(): hashlib.sha256(p.read_bytes()).hexdigest()[:12]
+            for p in files
+        }
 
     @cached_property
     def test_pmids(self) -> frozenset[str]:
@@ -90,10 +102,10 @@ class Corpora:
                     documents[pmid] = Annotated(Record(pmid=pmid, title=text), [])
                 else:
                     documents[pmid].record.abstract = text
-            elif mention := re.match(r"(\d+)\t(\d+)\t(\d+)\t([^\t]*)\t([^\t]+)", line):
+            elif mention := re.match(r"(\d+)\t(\d+)\t(\d+)\t([^\t]*)\t([^\t]+)\t?([^\t]*)", line):
                 document, start, end = documents[mention[1]], int(mention[2]), int(mention[3])
                 if document.record.text[start:end] == mention[4]:
-                    document.mentions.append(Mention(start, end, mention[5]))
+                    document.mentions.append(Mention(start, end, mention[5], mention[6]))
         return [d for pmid, d in documents.items() if not (for_training and pmid in self.test_pmids)]
 
     def domain_text(self) -> list[Record]:

@@ -14,6 +14,7 @@ from sklearn.svm import LinearSVC
 
 from litsift.pipeline.models.wang import BUCKETS, Features, Group, LinearNetwork
 from litsift.pipeline.models.weights import save_network
+from litsift.pipeline.training.splits import Split
 from litsift.pipeline.training.targets import OUTPUTS, Targets
 from litsift.pipeline.training.workshop import Workshop
 
@@ -39,8 +40,9 @@ def classifier(learner: Learner, seed: int) -> Pipeline:
     return Pipeline([("scale", TfidfTransformer()), ("model", model)])
 
 
-def train_linear(workshop: Workshop, name: str, targets: Targets) -> None:
+def train_linear(workshop: Workshop, name: str, split: Split) -> None:
     """A logistic regression for each output."""
+    targets = Targets.of(split).with_titles()
     features = Features(workshop.vocabulary, _MEMBER_GROUPS)
     scale, model = classifier("lr", workshop.seed)
     matrix = scale.fit_transform(presence_matrix(list(map(features, workshop.annotate(targets.records)))))

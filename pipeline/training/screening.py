@@ -15,7 +15,7 @@ from litsift.pipeline.text.vocabulary import Vocabulary
 from litsift.pipeline.training.stacking import SENSITIVE
 from litsift.schemas.records import Record
 
-_MOST_LOST = 0.003
+_MOST_LOST = 0.002
 """Of what the ensemble flags at `sensitive`, in each population. The promise is 1%."""
 _FOLDS = 5
 

@@ -43,6 +43,11 @@ class Split:
         curated = [replace(record, label=True) for record in rest(corpora.curated())]
         return cls(Part(rest(ppim), ppi, rest(stream)), held_out, curated)
 
+    def with_every_label(self) -> Self:
+        """For training once the stacker is fitted. The stream stays held out, for the thresholds."""
+        train, held_out = self.train, self.held_out
+        return replace(self, train=Part(train.ppim + held_out.ppim, train.ppi + held_out.ppi, train.stream))
+
 
 def _share(records: list[Record], share: float) -> list[Record]:
     return [record for record in records if zlib.crc32(record.pmid.encode()) < share * 2**32]

@@ -38,7 +38,7 @@ class Targets:
             return [records[i] for i in np.random.default_rng(seed).permutation(len(records))[:count]]
 
         for record in sample(split.train.stream, stream):
-            teach(record, ppi=(False, 0.3), gate=(False, 1))
+            teach(record, ppi=(False, 0.6), gate=(False, 1))
         for record in sample(split.curated, curated):
             teach(record, ppi=(True, 0.5))
         for record in split.train.ppim:

@@ -118,7 +118,7 @@ class Workshop:
     def annotator(self) -> Annotator:
         """The trained taggers."""
         if not self.path("entities").exists():
-            schedule = self.schedule("entities", epochs=6, rate=4e-3, batch_tokens=2400)
+            schedule = self.schedule("entities", epochs=7, rate=4e-3, batch_tokens=2400)
             lexicon, encoder, path = self.lexicon, self.encoder(), self.begin("entities")
             network = train_entities(self.corpora, self.vocabulary, lexicon, encoder, schedule)
             save_network(network, path, styles=network.style.num_embeddings)

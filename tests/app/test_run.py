@@ -66,9 +66,10 @@ def test_run_killed_again_and_again_ends_as_a_clean_run_does(site, files):
     site.extra_environment["KEYWORD_SECONDS"] = "0.3"
     chance = random.Random(5)
     for kill in range(5):
+        held = leased(site) if kill else []
         process = site.start("run", site.folder / "in")
         if kill:
-            until(lambda held=leased(site): leased(site) not in ([], held))
+            until(lambda held=held: leased(site) not in ([], held))
         time.sleep(chance.uniform(0, 0.7))
         children = psutil.Process(process.pid).children()
         process.kill()

@@ -48,7 +48,12 @@ def written(site, name="ppi.jsonl"):
 
 
 def hook(web):
-    return f'[sinks.hook]\ntype = "webhook"\nurl = "{web.url}s3cret-path"\nsecret_env = "HOOK"\ntopics = ["ppi"]\n'
+    return f'''[sinks.hook]
+        type = "webhook"
+        url = "{web.url}s3cret-path"
+        secret_env = "HOOK"
+        topics = ["ppi"]
+    '''
 
 
 def test_stream_holds_each_event_once_under_its_seq(live, redis):
@@ -235,6 +240,7 @@ def test_daily_cap_holds_events_back_and_drops_none(live, redis, monkeypatch):
     redis.client.flushall()  # A refill is not new traffic.
     deliver(live)
     assert (len(stream(redis)), sink(live)["held"], sink(live)["lag"]) == (2, True, 1)
+    assert "daily cap" in deliver_configured(live.context)[0]
     monkeypatch.setattr(relay, "_today", lambda: "tomorrow")
     deliver(live)
     assert (stream(redis), sink(live)["held"]) == (live.events(), False)

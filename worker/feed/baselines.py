@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, select
 
+from litsift.pipeline.chunking import chunks
 from litsift.worker.context import Context
 from litsift.worker.feed import plan
 from litsift.worker.feed.sources import Listed
@@ -44,8 +45,8 @@ def withdraw_missing(context: Context, listing: Mapping[Serial, Listed]) -> bool
         set_note(connection, _SWEPT, first_update.year)
         name = f"absent from baseline {first_update.year:02}"
         file = files.add(connection, name=name, digest="", rank=rank, mode="reconcile")
-        for start in range(0, len(arrivals), context.settings.batch_records):
-            tasks.add_batch(connection, file.id, arrivals[start : start + context.settings.batch_records])
+        for batch in chunks(arrivals, context.settings.batch_records):
+            tasks.add_batch(connection, file.id, batch)
         files.account(connection, file.id, {"deletions": len(arrivals)})
     return True
 

@@ -17,8 +17,8 @@ TRIAL = "We randomised 412 patients with stroke to aspirin or placebo. Outcomes 
 
 
 @pytest.fixture(scope="module")
-def finder(annotator):
-    return MethodFinder.load(SHIPPED, annotator)
+def finder():
+    return MethodFinder.load(SHIPPED)
 
 
 @pytest.fixture
@@ -93,9 +93,9 @@ def test_article_without_passages_has_no_methods(finder):
     assert finder.in_article(Article("1", ()), []) == ()
 
 
-def test_folder_without_a_model_says_how_to_get_one(tmp_path, annotator):
+def test_folder_without_a_model_says_how_to_get_one(tmp_path):
     with pytest.raises(BundleError, match="litsift train methods"):
-        MethodFinder.load(tmp_path, annotator)
+        MethodFinder.load(tmp_path)
 
 
 def test_shipped_model_is_small_and_credits_the_ontology():

@@ -139,7 +139,7 @@ def test_training_leaves_a_new_bundle_that_finds_methods(litsift, tmp_path, anno
     assert {path.name for path in out.iterdir()} == {path.name for path in (tmp_path / "old").iterdir()}
     records = [Record(pmid="1", title="ABC1 binds DEF2.", abstract=abstract(n)["abstract"]) for n in range(3)]
     records.append(Record(pmid="2", title="A trial.", abstract="Patients got better."))
-    found = MethodFinder.load(out, annotator).in_abstracts(annotator.annotate(records))
+    found = MethodFinder.load(out).in_abstracts(annotator.annotate(records))
     assert [[method.id for method in methods] for methods in found] == [*([id_] for id_ in NAMES), []]
     with pytest.raises(LitsiftError, match="is not empty"):
         litsift("train", "methods", "--out", out)

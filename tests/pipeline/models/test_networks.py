@@ -7,7 +7,14 @@ import pytest
 import torch
 
 from litsift.pipeline.entities.networks import EntityNetwork, PosNetwork
-from litsift.pipeline.entities.tags import ENTITY_TYPES, TAG_COUNT, best_tags, entity_ranges, entity_tags
+from litsift.pipeline.entities.tags import (
+    ENTITY_TYPES,
+    TAG_COUNT,
+    best_tags,
+    decode,
+    entity_ranges,
+    entity_tags,
+)
 from litsift.pipeline.models.batches import Batch, encode, group_by_length
 from litsift.pipeline.models.encoder import WIDTH, Encoder, Lexicon
 from litsift.pipeline.models.luo import BODIES, LuoNetwork
@@ -84,7 +91,7 @@ def test_neither_direction_of_the_encoder_sees_the_word_it_must_guess():
 
 
 def test_groups_hold_every_record_once_within_the_budget():
-    lengths = np.random.default_rng(0).integers(0, 300, 200).tolist() + [5000]
+    lengths = [*np.random.default_rng(0).integers(0, 300, 200).tolist(), 5000]
     for shuffle in (None, np.random.default_rng(1)):
         groups = group_by_length(lengths, tokens=1000, shuffle=shuffle)
         assert sorted(itertools.chain(*groups)) == list(range(201))
@@ -103,6 +110,14 @@ def test_decoder_finds_the_best_well_formed_tags():
     scores = np.random.default_rng(0).normal(size=(60, 4, TAG_COUNT)).astype(np.float32)
     every = np.array(list(well_formed(4)))
     assert best_tags(scores).tolist() == every[scores[:, range(4), every].sum(axis=2).argmax(axis=1)].tolist()
+
+
+def test_searching_only_the_doubtful_runs_finds_the_same_tags():
+    scores = torch.randn(30, 9, TAG_COUNT, generator=torch.Generator().manual_seed(0))
+    scores[:, [2, 3, 7], 0] = 30
+    scores, mask = scores.log_softmax(dim=-1).numpy(), np.ones((30, 9), dtype=bool)
+    assert decode(scores, mask).tolist() == best_tags(scores).tolist()
+    assert not decode(scores, ~mask).any()
 
 
 def test_adjacent_entities_stay_apart():

@@ -19,7 +19,7 @@ def sentences(title, abstract):
 
 
 def test_names_joined_by_a_dash_are_split():
-    assert split_words("Utp6–Utp21 (CHD7-CHD8), 2.5") == ["Utp6", "–", "Utp21", "(", "CHD7", "-", "CHD8", ")", ",", "2.5"]
+    assert "|".join(split_words("Utp6–Utp21 (CHD7-CHD8), 2.5")) == "Utp6|–|Utp21|(|CHD7|-|CHD8|)|,|2.5"
 
 
 def test_sentences_end_at_a_full_stop_but_not_within_an_abbreviation():

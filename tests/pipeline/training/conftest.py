@@ -1,6 +1,7 @@
 import json
 import lzma
 import shutil
+import tarfile
 import zipfile
 
 import pytest
@@ -16,16 +17,31 @@ def shorten(row):
 def small_data(data_folder, tmp_path_factory):
     """A few records of each corpus, laid out as the whole folder is."""
     whole, folder = Corpora(data_folder), tmp_path_factory.mktemp("data")
-    shutil.copy(data_folder / "test-pmids.txt", folder)
+    for part in ("background", "entities", "mesh", "methods", "triage"):
+        (folder / part).mkdir()
+    uncut = [
+        "test-pmids.txt",
+        "entities/Homo_sapiens.gene_info.gz",
+        "methods/psi-mi.obo.xz",
+        "methods/pmid-methods.tsv.xz",
+    ]
+    for name in uncut:
+        shutil.copyfile(data_folder / name, folder / name)
+    for path in data_folder.glob("methods/*.tar.xz"):
+        with (
+            tarfile.open(path) as source,
+            tarfile.open(folder / "methods" / path.name, "w:xz", preset=0) as target,
+        ):
+            for member in [member for member in source if member.isfile()][:6]:
+                target.addfile(member, source.extractfile(member))
     for path in data_folder.glob("*/*.xz"):
         name = str(path.relative_to(data_folder))
-        if name.endswith(".tar.xz"):
+        if name.endswith(".tar.xz") or name in uncut:
             continue
         lines = whole.lines(name)
         if name.endswith(".jsonl.xz"):
             count = 400 if "act-dev" in name else 80
             lines = [json.dumps(shorten(json.loads(line))) for line in lines[:: len(lines) // count]]
-        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(
             lzma.compress("\n".join(lines[: 500 if "jsonl" in name else 150]).encode(), preset=0)
         )
