@@ -96,7 +96,6 @@ def file(folder: Path) -> None:
     usual = litsift(environment(folder / "usual"), "run", whole_file())
     ten = litsift(environment(folder / "ten"), "run", folder / "large.xml.gz")
     print(f"memory: {usual.megabytes:.0f} MB, then {ten.megabytes / usual.megabytes:.2f} times that")
-    print(f"time: {ten.seconds / usual.seconds:.1f} times")
 
 
 def recovery(folder: Path) -> None:

@@ -46,7 +46,7 @@ class Triage:
         """An assessment of each record. One without any text scores zero."""
         topics = self.bundle.topics
         documents = self.tagger.annotator.annotate([record for record in records if record.text.strip()])
-        reading = Reading.of(documents, self.members)
+        reading = Reading.gated(documents, self.members, topics.values())
         scores = {name: combine(topic, reading.logits).round(4).tolist() for name, topic in topics.items()}
         assessed = (
             Assessment(

@@ -50,9 +50,7 @@ def write(tagged: Iterable[Tagged], format: Format, out: TextIO) -> None:
 
 
 def _json_line(tagged: Tagged) -> str:
-    entities = [
-        {key: getattr(each, key) for key in Entity.__slots__} for each in tagged.entities
-    ]  # Quicker than asdict.
+    entities = list(map(vars, tagged.entities))  # Quicker than asdict.
     row = {"pmid": tagged.source.pmid, "entities": entities, "methods": list(map(asdict, tagged.methods))}
     return json.dumps(row) + "\n"
 

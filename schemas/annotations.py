@@ -15,7 +15,7 @@ class Span:
     end: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # Slots would make these slow to pass between processes.
 class Entity:
     """A mention of a gene, variant, disease, chemical, species or cell line."""
 

@@ -1,7 +1,8 @@
 """Combines the members' readings into scores, and finds the sentences behind them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -39,6 +40,28 @@ class Reading:
                 if member.by_token:
                     shares[f"{name}/{output}"] = [part[:, column] for part in parts]
         return cls(logits, shares)
+
+    @classmethod
+    def gated(
+        cls, documents: Sequence[Document], members: Mapping[str, Member], topics: Collection[Topic]
+    ) -> Self:
+        """As `of`, but members that only rank behind a gate skip the documents that it shuts out.
+
+        A score is at most its gate's, so no verdict changes. The skipped logits count as zero.
+        """
+        first = (regression for topic in topics for regression in topic.regressions[1:] or topic.regressions)
+        needed = {name.partition("/")[0] for regression in first for name in regression.weights}
+        reading = cls.of(documents, {name: members[name] for name in members if name in needed})
+        admitted = np.zeros(len(documents), dtype=bool)
+        for topic in (topic for topic in topics if topic.regressions[1:]):
+            gate = combine(Topic(topic.regressions[1:], {}), reading.logits)
+            admitted |= gate.round(4) >= min(topic.thresholds.values())
+        others = {name: members[name] for name in members if name not in needed}
+        logits = dict(reading.logits)
+        for name, column in cls.of(list(compress(documents, admitted)), others).logits.items():
+            logits[name] = np.zeros(len(documents))
+            logits[name][admitted] = column
+        return cls(logits, reading.shares)
 
     def evidence(self, topic: Topic, index: int, document: Document) -> tuple[Span, ...]:
         """The sentences that add most to one document's score, the strongest first."""

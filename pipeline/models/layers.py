@@ -46,8 +46,10 @@ class Convolution(nn.Module):
         self.window = nn.Conv1d(inputs, filters, 3, padding=1)
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
-        windows: Tensor = self.window((values * mask[..., None]).transpose(1, 2))
-        return windows.relu().transpose(1, 2)
+        # One matrix product over overlapping views: quicker on a CPU than conv1d with its two transposes.
+        windows = nn.functional.pad(values * mask[..., None], (0, 0, 1, 1)).unfold(1, 3, 1).transpose(2, 3)
+        weight = self.window.weight.transpose(1, 2).flatten(1)
+        return nn.functional.linear(windows.flatten(2).contiguous(), weight, self.window.bias).relu()
 
 
 class SequenceDropout(nn.Module):

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from litsift.pipeline.models.batches import Batch, Encoded, group_by_length
 
-_BATCH_TOKENS = {"cpu": 8192, "cuda": 131_072}
+_BATCH_TOKENS = {"cpu": 4096, "cuda": 131_072}
 
 
 def predict(

@@ -17,6 +17,9 @@ from litsift.schemas.records import Record
 
 _MOST_LOST = 0.002
 """Of what the ensemble flags at `sensitive`, in each population. The promise is 1%."""
+_SAFETY = 0.3
+"""In logits: the stream has only a few hundred finds to set a cut by, and the shipped members are not
+quite those that the screen imitates."""
 _FOLDS = 5
 
 
@@ -47,7 +50,10 @@ def train_screen(
         # What passes for an earlier topic is not lost to this one.
         at_risk = np.where(passes, np.inf, margins)
         finds = (at_risk[(origin == name) & (score >= SENSITIVE)] for name in populations)
-        cut = min([0.0, *(np.quantile(each, _MOST_LOST, method="lower") for each in finds if len(each))])
+        cut = (
+            min([0.0, *(np.quantile(each, _MOST_LOST, method="lower") for each in finds if len(each))])
+            - _SAFETY
+        )
         model = _imitate(matrix, target)
         weights.append(model.coef_[0])
         biases.append(model.intercept_[0] - cut)

@@ -12,6 +12,7 @@ import torch
 import litsift
 from litsift.pipeline.bundle import SHIPPED, Bundle
 from litsift.pipeline.errors import BundleError
+from litsift.pipeline.models.ensemble import Reading, combine
 from litsift.pipeline.readers import read
 from litsift.pipeline.triage import Triage
 from litsift.schemas.records import Record
@@ -77,6 +78,22 @@ def test_score_does_not_depend_on_the_batch():
         assert alone.scores == pytest.approx(result.scores, abs=2e-4)
         assert alone.entities == result.entities
     assert together[len(RECORDS)].scores == {"ppi": 0, "ppim": 0}
+
+
+def test_skipping_members_behind_a_shut_gate_changes_no_verdict():
+    triage = Triage.load(Bundle.open(), device="cpu")
+    documents, topics = triage.tagger.annotator.annotate(RECORDS), triage.bundle.topics
+    whole, gated = (
+        Reading.of(documents, triage.members),
+        Reading.gated(documents, triage.members, topics.values()),
+    )
+    assert 0 < (gated.logits["cnn+tuned/logit"] == 0).sum() < len(RECORDS)
+    for topic in topics.values():
+        scores = [
+            combine(topic, reading.logits).clip(min=topic.thresholds["sensitive"])
+            for reading in (whole, gated)
+        ]
+        assert scores[0] == pytest.approx(scores[1], abs=1e-4)
 
 
 def test_title_alone_is_scored():
