@@ -29,9 +29,7 @@ def main(folder: Path) -> None:
     print(f"run again: {len(litsift(embedded, 'run', '--json', file).output.splitlines())} events")
     tagged = litsift(embedded, "tag", file)
     abstracts = sum(bool(json.loads(line).get("abstract")) for line in parse.output.splitlines())
-    print(
-        f"tag: {tagged.seconds / peer:.2f} of the peer's time, {abstracts / tagged.seconds:.0f} abstracts a second"
-    )
+    print(f"tag: {tagged.seconds / peer:.2f} of that, {abstracts / tagged.seconds:.0f} abstracts a second")
 
     service = environment(folder / "service")
     with ExitStack() as stack:
