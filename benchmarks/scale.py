@@ -5,6 +5,7 @@ python benchmarks/scale.py file
 python benchmarks/scale.py recovery
 """
 
+import gzip
 import re
 import sys
 import tempfile
@@ -15,7 +16,6 @@ from pathlib import Path
 
 import httpx
 from harness import environment, kill, litsift, started, whole_file
-from isal import igzip
 from sqlalchemy import select, text
 
 from litsift.worker.ledger import files, tables
@@ -81,9 +81,9 @@ def ledger(folder: Path, empty_url: str | None = None, full_url: str | None = No
 
 def write_large(path: Path) -> None:
     """The reference file's records ten times over, under new PMIDs, so that all are scored."""
-    content = igzip.decompress(whole_file().read_bytes())
+    content = gzip.decompress(whole_file().read_bytes())
     records = content[content.index(b"<PubmedArticle>") : content.index(b"<DeleteCitation>")]
-    with igzip.open(path, "wb", compresslevel=1) as large:
+    with gzip.open(path, "wb", compresslevel=1) as large:
         large.write(b"<PubmedArticleSet>")
         for copy in range(10):
             large.write(re.sub(rb"(<PMID [^>]*>)", rb"\g<1>1%d" % copy, records))
@@ -103,9 +103,10 @@ def recovery(folder: Path) -> None:
     env = environment(folder)
     with closing(Ledger.open(Settings(home=folder))) as database:
 
-        def holder() -> str | None:
+        def holder() -> str:
             with database.read() as connection:
-                return connection.scalar(select(tables.tasks.c.owner).where(tables.tasks.c.stage == "ingest"))
+                query = select(tables.tasks.c.owner).where(tables.tasks.c.stage == "ingest")
+                return str(connection.scalar(query) or "")
 
         with (
             started(env, "redis"),
