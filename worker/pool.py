@@ -48,6 +48,8 @@ def become_child() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     # Read when torch is imported. Threads that share a core spin against each other.
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
+    # oneDNN keeps a kernel for each shape of batch. Few shapes recur, and they add up to hundreds of MB.
+    os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] = os.environ["LRU_CACHE_CAPACITY"] = "16"
 
 
 def _child(target: Callable[[int], None], slot: int) -> None:

@@ -58,7 +58,7 @@ class Vocabulary:
     def __init__(self, words: Sequence[str]) -> None:
         self.words = list(words)
         self._ids = {word: index for index, word in enumerate(words)}
-        self._features = lru_cache(maxsize=200_000)(self._pack_features)
+        self._features = lru_cache(maxsize=100_000)(self._pack_features)
         self._chunk_ids = lru_cache(maxsize=400_000)(self._pack_ids)
 
     @classmethod

@@ -56,7 +56,7 @@ def test_tag_finds_genes_variants_and_species(real):
 def test_python_api_takes_strings_pairs_and_records_alike():
     record = RECORDS[0]
     plain, pair, whole, other = litsift.score(
-        [record.text, (record.title, record.abstract), record, "Sheep graze."]
+        [record.text, (record.title, record.abstract), record, RECORDS[6]]
     )
     assert plain.scores == pytest.approx(whole.scores, abs=2e-4)
     assert plain.entities == pair.entities == whole.entities
