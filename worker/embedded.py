@@ -68,7 +68,7 @@ def drain(context: Context, *, bulk: bool, tick: Callable[[], bool | None] = lam
         for slot in range(len(roles)):
             pool.start(slot)
         while unfinished():
-            for slot, code in pool.ended(timeout=0.1).items():
+            for slot, code in pool.ended(timeout=0.2).items():
                 if errors.poll():
                     raise LitsiftError(errors.recv())
                 if (deaths := deaths + 1) > _MOST_DEATHS or code > 0:

@@ -1,5 +1,6 @@
 """Child processes in numbered slots, which never outlive their parent."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -46,6 +47,7 @@ def become_child() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent answers it.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.set_threshold(100_000)  # Each full collection would walk all of torch's objects.
     # Read when torch is imported. Threads that share a core spin against each other.
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
     # oneDNN keeps a kernel for each shape of batch. Few shapes recur, and they add up to hundreds of MB.

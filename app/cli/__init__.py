@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import sys
 
 import typer
@@ -20,6 +21,7 @@ for group in (running, records, ledger, service, repair, training, evaluation):
 
 def main() -> None:
     """Run a command. A failure that the user can act on is one message and exit code 1."""
+    gc.set_threshold(100_000)  # Imports and records make many objects and little garbage.
     try:
         app()
     except Exception as error:
