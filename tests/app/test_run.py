@@ -63,7 +63,7 @@ def test_title_cannot_steer_the_terminal(site):
 
 
 def test_run_killed_again_and_again_ends_as_a_clean_run_does(site, files):
-    site.extra_environment["KEYWORD_SECONDS"] = "0.3"
+    site.extra_environment["KEYWORD_SECONDS"] = "1"
     chance = random.Random(5)
     for kill in range(5):
         held = leased(site) if kill else []
